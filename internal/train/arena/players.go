@@ -1,0 +1,50 @@
+// Package arena holds the built-in players of the simulator, and the experiments that measure them.
+package arena
+
+import (
+	"fmt"
+
+	"github.com/thymus-ops/thymus/immunoorg"
+)
+
+// A Player plays one episode, and sees observations only.
+type Player interface {
+	Act(o *immunoorg.Observation) immunoorg.Action
+}
+
+// An Agent makes a player for each episode. The number varies its luck, and is not the world's seed.
+type Agent func(number int) Player
+
+// AgentNames lists the built-in agents, weakest idea first.
+var AgentNames = []string{"idle", "random", "expert"}
+
+// FindAgent returns the built-in agent with the given name.
+func FindAgent(name string) (Agent, error) {
+	switch name {
+	case "idle":
+		return func(int) Player { return idle{} }, nil
+	case "random":
+		return func(number int) Player { return random{immunoorg.NewSampler(uint64(number))} }, nil
+	case "expert":
+		return func(int) Player { return new(Expert) }, nil
+	}
+	return nil, fmt.Errorf("unknown agent %q; choose idle, random or expert", name)
+}
+
+type idle struct{}
+
+func (idle) Act(*immunoorg.Observation) immunoorg.Action { return immunoorg.Action{} }
+
+type random struct{ sampler *immunoorg.Sampler }
+
+func (r random) Act(o *immunoorg.Observation) immunoorg.Action { return r.sampler.Draw(o) }
+
+// Play lets a player finish an episode.
+func Play(e *immunoorg.Episode, p Player) error {
+	for !e.Done() {
+		if _, err := e.Step(p.Act(e.Observation())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
