@@ -190,3 +190,6 @@ func requestSchema() Schema {
 		"approval_path": listOf(words("a department on the way")),
 	})
 }
+
+// DirectiveSchema describes what ParseDirective reads.
+func DirectiveSchema() Schema { return oneOf(directiveNames[:]...) }

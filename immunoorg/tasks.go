@@ -11,6 +11,14 @@ const (
 	CurriculumTask   = "curriculum_levels_1_to_4"
 )
 
+// TaskAt returns the task that is meant where only a level is named.
+func TaskAt(level int) string {
+	if level == 1 {
+		return SingleAttackTask
+	}
+	return CurriculumTask
+}
+
 // TaskLevels returns the levels that a task is played at. Level 0 asks for all of them.
 func TaskLevels(task string, level int) ([]int, error) {
 	switch {
