@@ -1,0 +1,86 @@
+// Command bench measures Thymus beside its yardsticks, as ratios in one run. It needs Linux, and a
+// Python with openenv and gymnasium. Run it from the root of the repository.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"time"
+)
+
+var (
+	python   = flag.String("python", "python3", "a Python that has openenv and gymnasium")
+	rounds   = flag.Int("rounds", 9, "times that each figure is taken, in turn with its yardstick; the median is reported")
+	length   = flag.Duration("length", time.Second, "of one round")
+	stockDir = flag.String("stock", "", "a folder with a stock_env.py to compare with, instead of yardsticks.py")
+	only     = flag.String("only", "", "run one part: simulator, server or memory")
+	floorAt  = flag.String("serve-floor", "", "serve fixed replies at this address; bench starts itself this way")
+)
+
+func main() {
+	flag.Parse()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context) error {
+	if *floorAt != "" {
+		return serveFloor(*floorAt)
+	}
+	ran := false
+	for _, part := range []struct {
+		name string
+		run  func(context.Context) error
+	}{{"simulator", benchSimulator}, {"server", benchServer}, {"memory", benchMemory}} {
+		if *only != "" && *only != part.name {
+			continue
+		}
+		if err := part.run(ctx); err != nil {
+			return fmt.Errorf("%s: %w", part.name, err)
+		}
+		ran = true
+	}
+	if !ran {
+		return errors.New("-only names no part")
+	}
+	return nil
+}
+
+// A measure takes one figure once.
+type measure struct {
+	name string
+	take func() (float64, error)
+}
+
+// compare takes the measures in turn, since a shared machine's speed drifts. Each is a time, and the
+// first is the yardstick. It prints each median, and the median of the yardstick's ratio to it.
+func compare(title, unit string, measures []measure) error {
+	times, ratios := make([][]float64, len(measures)), make([][]float64, len(measures))
+	for round := range *rounds {
+		for i, m := range measures {
+			figure, err := m.take()
+			if err != nil {
+				return fmt.Errorf("%s: %w", m.name, err)
+			}
+			times[i] = append(times[i], figure)
+			ratios[i] = append(ratios[i], times[0][round]/figure)
+		}
+	}
+	fmt.Println(title)
+	for i, m := range measures {
+		fmt.Printf("  %-44s %8.1f %s %6.1fx\n", m.name, median(times[i]), unit, median(ratios[i]))
+	}
+	return nil
+}
+
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
