@@ -3,6 +3,7 @@ package immunoorg
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -69,7 +70,7 @@ func (f *actionFields) decode(data []byte, asCall bool) error {
 	if err == nil {
 		err = fields.Err()
 	}
-	if err == nil && d.Next() != jx.Invalid {
+	if err == nil && d.Skip() != io.EOF { //nolint:errorlint // a wrapped EOF is a value cut short
 		err = errors.New("more follows the action")
 	}
 	return err

@@ -86,7 +86,7 @@ func (e *Episode) check(f Flaw, department int, seen bool) {
 // once attacks have used it.
 func (e *Episode) survey(a *Action) {
 	o, spec := &e.seen, &specs[a.Kind]
-	e.meetingsUntil = max(e.meetingsUntil, o.Time+1+spec.extraSteps)
+	e.meet(1 + spec.extraSteps)
 	for f := Silo; f < flawCount; f++ {
 		if !spec.reveals.has(f) {
 			continue
@@ -120,6 +120,7 @@ func (e *Episode) correlate(a *Action) {
 // queryBeliefMap works the artefacts into leads. Each points to its attack's cause, or misleads.
 func (e *Episode) queryBeliefMap(*Action) {
 	o := &e.seen
+	e.meet(1)
 	d := e.luck.inspection.at(o.Time, 0)
 	// The causes are taken from a random start, so that the order of the leads tells nothing.
 	start := d.below(len(e.causes))

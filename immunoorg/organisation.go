@@ -222,6 +222,9 @@ func (e *Episode) runOrganisation() {
 	o.WarRoom.Credibility = min(100, o.WarRoom.Credibility+6)
 }
 
+// meet keeps people from their work for some steps.
+func (e *Episode) meet(steps int) { e.meetingsUntil = max(e.meetingsUntil, e.seen.Time+steps) }
+
 // pay charges an action to its payer. Money spent on defence is work that the company goes without.
 func (e *Episode) pay(a *Action) {
 	if cost := specs[a.Kind].cost; cost > 0 {

@@ -41,8 +41,10 @@ func (e *Episode) rotateCredentials(a *Action) {
 }
 
 func (e *Episode) restore(a *Action) {
-	e.takeOffline(a.Target, restoreSteps).Health = 100
-	e.treat(a, false)
+	h := e.takeOffline(a.Target, restoreSteps)
+	if e.treat(a, false); !e.hosts[a.Target].held {
+		h.Health = 100
+	}
 }
 
 // disturb makes runHost work out the host's availability again.

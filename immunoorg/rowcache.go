@@ -1,5 +1,7 @@
 package immunoorg
 
+import "slices"
+
 // rowCache keeps the JSON of the rows that seldom change, which are most of a reply.
 type rowCache struct {
 	hosts       []row[Host]
@@ -41,7 +43,7 @@ func (r *row[K]) write(b text, key *K, render func(text) text) text {
 	start := len(b)
 	b = render(b)
 	if size := len(b) - start; size > cap(r.json) {
-		r.json = make([]byte, 0, size+size/8)
+		r.json = slices.Grow([]byte(nil), size) // append would double it
 	}
 	r.key, r.json = *key, append(r.json[:0], b[start:]...)
 	return b

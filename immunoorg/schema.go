@@ -127,16 +127,16 @@ func nodeSchema() Schema {
 		"id": words("what actions name it by"), "name": words("for people"), "tier": oneOf(tierNames[:]...),
 		"type":     oneOf(server.name, api.name, database.name, firewall.name, loadBalancer.name, endpoint.name),
 		"services": listOf(words("what it runs")), "criticality": share("its weight in the business"),
-		"owner": words("a department"), "links": listOf(words("a host that an attacker can reach from here")),
+		"owner": words("a department"), "links": listOf(count("the place in visible_nodes of a host that an attacker can reach from here")),
 		"ports": listOf(record(Schema{
 			"port_number": count("for block_port"), "protocol": oneOf("tcp"), "service": words("what listens"), "status": oneOf("open", "blocked"),
 		})),
 		"compromised": yesOrNo("found so by an inspection, which may be wrong"), "compromised_at": nullable(count("when it was found")),
-		"attack_vector": nullable(vectorSchema()), "attack_port": nullable(count("the way in")),
+		"attack_vector": nullable(vectorSchema()), "attack_port": count("the way in, while compromised"),
 		"patched": yesOrNo("harder to spread to"), "isolated": yesOrNo("down until cured"), "flags": listOf(oneOf(flags...)),
 		"health": share("as monitored"), "availability": share("health, less what the defender has shut off"),
 		"alerts": count("since it was last inspected"),
-	})
+	}, "attack_port")
 }
 
 func caseSchema() Schema {

@@ -39,7 +39,7 @@ func (b text) node(o *Observation, i int) text {
 		s(`","type":"`).s(h.hostType().name).s(`","tier":"`).s(h.Tier.String()).s(`","services":["`).s(service.name).
 		s(`"],"criticality":`).hundredths(h.Criticality).s(`,"owner":"`).s(o.DepartmentID(h.Owner)).s(`","links":[`)
 	for _, to := range h.Links {
-		b = b.quoted(o.HostID(to)).s(`,`)
+		b = b.int(to).s(`,`)
 	}
 	b = b.end(']').s(`,"ports":[`)
 	for _, port := range service.ports {
@@ -54,7 +54,7 @@ func (b text) node(o *Observation, i int) text {
 		b = b.s(`,"compromised":true,"compromised_at":`).int(h.CompromisedAt).
 			s(`,"attack_vector":"`).s(h.Vector.String()).s(`","attack_port":`).int(h.Port)
 	} else {
-		b = b.s(`,"compromised":false,"compromised_at":null,"attack_vector":null,"attack_port":null`)
+		b = b.s(`,"compromised":false,"compromised_at":null,"attack_vector":null`)
 	}
 	b = b.s(`,"patched":`).bool(h.Patched).s(`,"isolated":`).bool(h.Isolated).s(`,"flags":[`)
 	for _, flag := range hostFlags {

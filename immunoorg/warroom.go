@@ -57,7 +57,7 @@ func (e *Episode) conveneWarRoom(*Action) {
 	room.Mandate, room.VotedAt, room.Until = 2*ayes > warRoomLeads, o.Time, o.Time+mandateSteps
 	room.Debates++
 	o.Result.Count = ayes
-	e.meetingsUntil = o.Time + meetingSteps
+	e.meet(meetingSteps)
 
 	for i := range o.Requests {
 		if r := &o.Requests[i]; r.ApprovedAt == 0 && r.Action.Kind.Type() == Tactical {

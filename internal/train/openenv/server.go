@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -84,9 +85,20 @@ func Serve(ctx context.Context, l net.Listener, spec Spec, options Options) erro
 func newServer(spec Spec, options Options) *server {
 	s := &server{spec: spec, options: options, mux: http.NewServeMux()}
 	s.sessions = registry{spec: &s.spec, capacity: options.MaxSessions, idle: options.IdleTimeout, sessions: map[string]*session{}}
+	methods := map[string][]string{}
 	for _, r := range s.routes() {
 		s.mux.Handle(r.method+" "+r.path, r.handler)
+		methods[r.path] = append(methods[r.path], r.method)
 	}
+	// Clients expect these errors as JSON too.
+	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		if allowed := strings.Join(methods[r.URL.Path], ", "); allowed != "" {
+			w.Header().Set("Allow", allowed)
+			writeDetail(w, http.StatusMethodNotAllowed, "this path takes "+allowed)
+		} else {
+			writeDetail(w, http.StatusNotFound, "no such route; /openapi.json lists them")
+		}
+	})
 	return s
 }
 

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
@@ -80,6 +81,8 @@ func (s *server) converse(conn *websocket.Conn, d dialect, session *session) {
 	var err error
 	for err == nil {
 		err = s.exchange(conn, d, session)
+		// The next message cannot have come yet. Serving others first often saves a read that finds nothing.
+		runtime.Gosched()
 	}
 	// The session is freed first, so that a client that has seen the close finds room.
 	s.sessions.detach(session)

@@ -1,0 +1,54 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, forbidigo, gocritic, gocyclo, misspell, nilerr, noctx, nolintlint, revive, unconvert, unparam, usetesting]
+  settings:
+    depguard:
+      rules:
+        the-simulator-is-a-function:
+          files: ["**/immunoorg/*.go", "!$test"]
+          list-mode: strict
+          allow: [errors$, fmt$, io$, maps$, math$, math/bits$, slices$, strconv$, strings$, github.com/go-faster/jx$]
+        the-protocol-knows-no-environment:
+          files: ["**/internal/train/openenv/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/thymus-ops/thymus, desc: "adapt an environment in internal/train/envs"}
+        players-see-observations-only:
+          files: ["**/internal/train/arena/*.go"]
+          deny:
+            - {pkg: unsafe, desc: "a player must not reach the truth"}
+            - {pkg: reflect, desc: "a player must not reach the truth"}
+    forbidigo:
+      forbid:
+        - {pattern: '^fmt\.Print', msg: "write to the command's output"}
+    gocyclo:
+      min-complexity: 25
+    misspell:
+      locale: UK
+      mode: restricted
+    revive:
+      rules:
+        - name: exported
+        - name: package-comments
+        - {name: var-naming, arguments: [[IDS]]}
+        - name: receiver-naming
+        - name: error-strings
+        - name: unused-parameter
+        - name: indent-error-flow
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - {path: '^bench/|_test\.go$', linters: [forbidigo]}
+      - {path: '_test\.go$', linters: [gocyclo]}
+      - {path: '^immunoorg/.*_test\.go$', text: "dot imports"}
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/thymus-ops/thymus]
+
+issues:
+  max-same-issues: 0
+  max-issues-per-linter: 0

@@ -1,0 +1,14 @@
+package openenv
+
+// Answerer returns a function that gives /ws's reply to a message, in an episode just begun, or nil for a goodbye.
+func Answerer(spec Spec) func(message string) []byte {
+	s := newServer(spec, Options{MaxSessions: 1})
+	return func(message string) []byte {
+		session := &session{spec: &s.spec, env: spec.New()}
+		if _, err := session.reset(nil, []byte(`{"seed":1,"difficulty":2}`), ""); err != nil {
+			panic(err)
+		}
+		reply, _ := s.answer(session, nil, []byte(message))
+		return reply
+	}
+}
