@@ -1,6 +1,7 @@
 package immunoorg
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -67,10 +68,7 @@ func (f *actionFields) decode(data []byte, asCall bool) error {
 	for err == nil && fields.Next() {
 		err = f.decodeField(&d, fields.Key(), asCall)
 	}
-	if err == nil {
-		err = fields.Err()
-	}
-	if err == nil && d.Skip() != io.EOF { //nolint:errorlint // a wrapped EOF is a value cut short
+	if err = cmp.Or(err, fields.Err()); err == nil && d.Skip() != io.EOF { //nolint:errorlint // a wrapped EOF is a value cut short
 		err = errors.New("more follows the action")
 	}
 	return err
@@ -132,11 +130,11 @@ func (f *actionFields) decodeManifestField(d *jx.Decoder, key []byte) error {
 		f.actionType, f.typed = ActionType(t), true
 		return nil
 	}
-	k := kindsByName[string(name)]
+	k, known := kindsByName[string(name)]
 	switch {
-	case k == Wait:
+	case !known:
 		return fmt.Errorf("unknown %s %.60q; choose one of %s, or leave it out to wait", key, name, kindList(ActionType(family).kinds()))
-	case k.Type() != ActionType(family):
+	case k != Wait && k.Type() != ActionType(family):
 		return fmt.Errorf("%s is not a %s; send it as %s", k, key, subActionKeys[k.Type()])
 	}
 	f.kinds[family] = k
@@ -149,8 +147,9 @@ func (f *actionFields) decodeParameters(d *jx.Decoder, key []byte) error {
 		return skipNull(d, err)
 	}
 	a := &f.Action
-	return d.ObjBytes(func(d *jx.Decoder, key []byte) (err error) {
-		switch indexOf(parameterNames[:], key) {
+	fields, err := d.ObjIter()
+	for err == nil && fields.Next() {
+		switch key := fields.Key(); indexOf(parameterNames[:], key) {
 		case int(stepsParameter):
 			a.Steps, err = decodeCount(d, key)
 		case int(portParameter):
@@ -164,8 +163,8 @@ func (f *actionFields) decodeParameters(d *jx.Decoder, key []byte) error {
 		default:
 			err = d.Skip()
 		}
-		return err
-	})
+	}
+	return cmp.Or(err, fields.Err())
 }
 
 // is reports whether the next value has the wanted type. Null counts as absent, and any other type is an error.
@@ -206,16 +205,17 @@ func decodeKinds(d *jx.Decoder, key []byte) (set KindSet, err error) {
 	if ok, err := is(d, jx.Array, key); !ok {
 		return 0, skipNull(d, err)
 	}
-	err = d.Arr(func(d *jx.Decoder) error {
-		name, err := decodeString(d, []byte("each of new_authorities"))
+	items, err := d.ArrIter()
+	for err == nil && items.Next() {
+		var name []byte
+		name, err = decodeString(d, []byte("each of new_authorities"))
 		k, known := kindsByName[string(name)]
 		if err == nil && !known {
-			return fmt.Errorf("unknown action %.60q in %s; choose from %s", name, key, kindList(approvable))
+			err = fmt.Errorf("unknown action %.60q in %s; choose from %s", name, key, kindList(approvable))
 		}
 		set.add(k)
-		return err
-	})
-	return set, err
+	}
+	return set, cmp.Or(err, items.Err())
 }
 
 func indexOf(names []string, name []byte) int {

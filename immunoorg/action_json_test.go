@@ -9,7 +9,8 @@ import (
 )
 
 var wellFormed = map[string]Action{
-	`{"action_type":"diagnostic"}`: {},
+	`{"action_type":"strategic","strategic_action":"wait"}`: {},
+	`{"action_type":"diagnostic"}`:                          {},
 	`{"action_type":"tactical","tactical_action":null,"strategic_action":null,"target":"","secondary_target":null,"parameters":{},"metadata":{}}`:                    {},
 	`{"action_type":"tactical","parameters":{"steps":5.0,"note":[1,{}],"":1}}`:                                                                                       {Steps: 5},
 	`{"action_type":"tactical","parameters":{"steps":1e30}}`:                                                                                                         {Steps: 1<<31 - 1},
@@ -50,7 +51,7 @@ func TestParseAction(t *testing.T) {
 		}
 	}
 	for data, want := range malformed {
-		if _, err := e.ParseAction([]byte(data)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := e.ParseAction([]byte(data)); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "callback") {
 			t.Errorf("%s: got %v, want %q", data, err, want)
 		}
 	}

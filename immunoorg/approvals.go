@@ -79,11 +79,12 @@ func (e *Episode) submit(a *Action) {
 	r := &o.Requests[len(o.Requests)-1]
 	r.Action, r.Number, r.Approver, r.Urgency = *a, e.requestsMade, o.Approver(a.Kind), o.Threat
 	r.SubmittedAt, r.ExpectedAt = o.Time, o.Time+1
-	if !o.mandated(a.Kind) {
+	mandated := o.mandated(a.Kind, o.Time+1)
+	if !mandated {
 		r.ExpectedAt += o.Wait(a.Kind)
 	}
 	due := r.ExpectedAt
-	for at := r.Approver; at != None && !o.mandated(a.Kind); at = o.Departments[at].Via {
+	for at := r.Approver; at != None && !mandated; at = o.Departments[at].Via {
 		if e.departments[at].flaws.has(Bottleneck) {
 			due += bottleneckQueue
 		}
@@ -141,7 +142,7 @@ func (e *Episode) decide(r *Request) (why Denial, denied bool) {
 	o, a, spec := &e.seen, &r.Action, &specs[r.Action.Kind]
 	approver := &o.Departments[r.Approver]
 	switch {
-	case o.mandated(a.Kind):
+	case o.mandated(a.Kind, o.Time):
 		r.Status = Escalated
 		return 0, false
 	case o.overruled(r):

@@ -2,14 +2,24 @@ package immunoorg
 
 const preamble = `You defend a company. Keep its hosts up, its secrets in and its people at work until the horizon.
 Alerts can be false: scan the host, then cure it. Disrupting a healthy host costs trust.
-Actions marked * are requests: a department decides later, on evidence and trust.
+Actions marked * are requests, decided later. A found compromise, a weak host or a filed lead is evidence; without it they are mostly denied, which costs trust.
 From level 2, flaws in departments bring attacks back: survey, correlate_failure to file a lead, then fix it.
+H is a host as target, D a department, D D adds secondary_target, {} is in parameters, $ is its cost.
+`
+
+// StepFormat shows a language model the form of the actions that ParseAction reads.
+const StepFormat = `Answer with one JSON action, its name under the key of its type:
+{"action_type":"tactical","tactical_action":"scan_logs","target":"web-server-00"}
+{"action_type":"diagnostic","diagnostic_action":"wait","parameters":{"steps":10}}
 `
 
 // Instructions returns the rules in brief, for a language model.
 func Instructions() string {
-	b := text(preamble).s("Actions (H host, D department):\n")
+	b := text(preamble)
 	for k := range kindCount {
+		if k == BlockPort || k > BlockPort && k.Type() != (k-1).Type() {
+			b = b.s("[").s(k.Type().String()).s("]\n")
+		}
 		b = b.usage(k).s(": ").s(k.Help()).s("\n")
 	}
 	return string(b)
@@ -20,6 +30,9 @@ func (b text) usage(k Kind) text {
 	b = b.s(spec.name).when(spec.approval, "*").s([...]string{"", " H", " D", " D D"}[spec.target])
 	if spec.parameter != noParameter {
 		b = b.s(" {").s(parameterNames[spec.parameter]).s("}")
+	}
+	if spec.cost > 0 {
+		b = b.s(" $").int(spec.cost)
 	}
 	return b
 }

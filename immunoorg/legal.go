@@ -29,8 +29,8 @@ const (
 
 var refusalTexts = [...]string{
 	Legal:              "legal",
-	NoSuchHost:         "no such host; target must be a host id",
-	NoSuchDepartment:   "no such department; target must be an active department's id",
+	NoSuchHost:         "no such host, or none given; target must be a host id",
+	NoSuchDepartment:   "no such department, or none given; target must be an active department's id",
 	NoSecondDepartment: "secondary_target must be the id of another active department",
 	NoSuchPort:         "parameters.port_number must be one of the host's ports",
 	NoSuchFlaw:         "parameters.organizational_flaw must be one of " + flawList,

@@ -94,7 +94,8 @@ func (h *Host) PortNumber(i int) int { return h.runs().ports[i] }
 type hostTruth struct {
 	foothold
 	worth   int64 // its share of the business, out of whole
-	entries int   // attacks that began here, and that the defender found
+	healsAt int
+	entries int // attacks that began here, and that the defender found
 	weak    bool
 }
 
@@ -160,7 +161,9 @@ func (e *Episode) runHost(i int) {
 	o, h, t := &e.seen, &e.seen.Hosts[i], &e.hosts[i]
 	var changing bool
 	if !t.active {
-		h.Health = min(100, h.Health+recoveryRate)
+		if o.Time >= t.healsAt {
+			h.Health = min(100, h.Health+recoveryRate)
+		}
 		changing = h.Health < 100
 	}
 	output := h.Health

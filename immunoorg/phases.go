@@ -45,8 +45,8 @@ func (e *Episode) validate(a *Action) {
 			next = c
 		}
 	}
-	if !fixed && next != nil && next.nextWave > replayAt+minWaveGap {
-		next.nextWave = replayAt + 1
+	if !fixed && next != nil {
+		next.nextWave = min(next.nextWave, replayAt)
 	}
 }
 

@@ -275,6 +275,43 @@ func TestTheWarRoomsVoteBinds(t *testing.T) {
 	wantDenial(t, resolve(t, worn, Action{Kind: EscalateAlert}), VotedDown)
 }
 
+func TestAMandateEndsWhenTheViewSaysSo(t *testing.T) {
+	e := quiet(t, 2)
+	found(e, 0, Ransomware)
+	e.seen.Departments[e.seen.Approver(RestoreBackup)].Latency = 5
+	for play(t, e, Action{Kind: EscalateAlert}); e.seen.WarRoom.Mandated(e.seen.Time); {
+		play(t, e, Action{})
+	}
+	if play(t, e, Action{Kind: RestoreBackup}); !e.seen.WarRoom.Mandate || e.seen.Result.Count != 1+e.seen.Wait(RestoreBackup) {
+		t.Errorf("after %+v, a decision is due in %d", e.seen.WarRoom, e.seen.Result.Count)
+	}
+}
+
+func TestNeitherLostHealthNorConfidenceProvesAnAttack(t *testing.T) {
+	silentDents, confidentAlerts := 0, 0
+	for seed := range uint64(30) {
+		e := quiet(t, seed)
+		e.level.falseAlarms = 20
+		for !e.Done() {
+			before := e.seen.Clone()
+			play(t, e, Action{Kind: ScanLogs, Target: e.seen.Time % len(e.hosts)})
+			for i, h := range e.seen.Hosts {
+				if h.Health < before.Hosts[i].Health && h.Alerts == 0 {
+					silentDents++
+				}
+			}
+			for _, event := range e.seen.News() {
+				if event.Kind == Alert && event.Value > 85 {
+					confidentAlerts++
+				}
+			}
+		}
+	}
+	if silentDents < 30 || confidentAlerts == 0 {
+		t.Errorf("with no attack: %d dents without an alert, and %d confident alerts", silentDents, confidentAlerts)
+	}
+}
+
 func TestCryingWolfWearsTheWarRoomOut(t *testing.T) {
 	mandates := func(wolves int) float64 {
 		return meanOver(t, func(e *Episode) int {

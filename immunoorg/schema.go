@@ -56,7 +56,7 @@ func ActionSchema() Schema {
 	for _, key := range []string{"target", "secondary_target", "reasoning", "parameters", "metadata"} {
 		nullable(fields[key].(Schema))
 	}
-	s["title"], s["description"] = "ImmunoOrgAction", "An action that names no sub-action waits.\n"+Instructions()
+	s["title"], s["description"] = "ImmunoOrgAction", Instructions()+StepFormat
 	return s
 }
 

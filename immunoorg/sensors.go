@@ -33,10 +33,10 @@ func (e *Episode) alertOnFoothold(host int) {
 	if d.chance(30) {
 		looksLike = Vector(d.below(e.level.vectors))
 	}
-	e.seen.alert(host, looksLike, d.between(35, 90))
+	e.seen.alert(host, looksLike, max(d.between(20, 95), d.between(20, 95)))
 }
 
-// raiseFalseAlarm reports harmless activity, which tends to recur and may slow its host for a while.
+// raiseFalseAlarm is harmless activity, which tends to recur. It alerts, dents its host's health, or both.
 func (e *Episode) raiseFalseAlarm() {
 	o := &e.seen
 	d := e.luck.noise.at(o.Time, 0)
@@ -51,12 +51,16 @@ func (e *Episode) raiseFalseAlarm() {
 	if noisy := e.luck.noise.at(o.Time/8, 1); roll < e.level.falseAlarms*2/5 {
 		host = noisy.below(len(o.Hosts))
 	}
-	if o.Hosts[host].Isolated || !o.Hosts[host].listening() {
+	if o.Hosts[host].Isolated {
 		return
 	}
-	o.alert(host, Vector(d.below(e.level.vectors)), d.between(20, 75))
-	if d.chance(25) {
-		e.harm(host, d.between(30, 70))
+	kind := d.below(100)
+	if kind >= 15 && o.Hosts[host].listening() {
+		o.alert(host, Vector(d.below(e.level.vectors)), min(d.between(20, 95), d.between(20, 95)))
+	}
+	if kind < 30 {
+		e.harm(host, d.between(20, 45))
+		e.hosts[host].healsAt = o.Time + d.between(1, harmPeriod)
 		e.agenda.wake(host, o.Time)
 	}
 }

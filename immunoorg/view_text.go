@@ -1,5 +1,7 @@
 package immunoorg
 
+import "slices"
+
 // AppendBriefing appends the text view with the map of the company, which AppendText leaves out. A
 // player that reads a briefing and then every later text has all that the JSON view would tell a good player.
 func (e *Episode) AppendBriefing(dst []byte) []byte {
@@ -37,7 +39,7 @@ func (b text) orgChart(o *Observation) text {
 
 func (b text) orgLine(o *Observation, i int) text {
 	d := &o.Departments[i]
-	b = b.team(o, i).s(": trust ").int(d.Trust).s(", bar ").int(d.Threshold).s(", budget ").int(d.Budget).
+	b = b.team(o, i).s(": trust ").int(d.Trust).s(", threshold ").int(d.Threshold).s(", kpi ").int(d.KPI).s(" weight ").int(d.KPIWeight).s(", budget ").int(d.Budget).
 		s(", decides in ").int(1 + d.Distance + d.Latency)
 	if d.Via != None {
 		b = b.s(" via ").team(o, d.Via)
@@ -64,7 +66,13 @@ func (b text) status(o *Observation, full bool) text {
 	for i := o.news; i < len(o.Log); i++ {
 		b = b.newsLine(o, &o.Log[i], full)
 	}
+	if !full && slices.ContainsFunc(o.News(), movesTrust) {
+		b = b.trustLine(o)
+	}
 	last := o.Result.Action.Kind
+	if o.Result.Refusal == NoBudget && !full {
+		b = b.orgLine(o, o.payer(&o.Result.Action))
+	}
 	for i := range o.Hosts {
 		b = b.hostLine(o, i, full || last == VulnerabilityScan)
 	}
@@ -80,6 +88,15 @@ func (b text) status(o *Observation, full bool) text {
 			}
 		}
 	}
+	if o.Memory != 0 && (full || last == SnapshotForensics) {
+		b = b.s("immune memory:")
+		for v := range vectorCount {
+			if o.Memory.Has(v) {
+				b = b.s(" ").s(v.String())
+			}
+		}
+		b = b.s("\n")
+	}
 	return b.subsystemLines(o).when(o.Done, "The episode is over.\n")
 }
 
@@ -91,8 +108,6 @@ func (b text) newsLine(o *Observation, e *Event, full bool) text {
 	b = b.message(e).s("\n")
 	switch {
 	case full:
-	case e.Kind == Denied && Denial(e.Value) == Unconvinced && o.Approver(e.Action) != None:
-		b = b.orgLine(o, o.Approver(e.Action))
 	case e.Kind == Restructured && (e.Action == MergeDepartments || e.Action == SplitDepartment):
 		b = b.ownership(o).orgChart(o)
 	case e.Kind == Restructured && specs[e.Action].target == DepartmentPair:
@@ -101,6 +116,20 @@ func (b text) newsLine(o *Observation, e *Event, full bool) text {
 		b = b.orgLine(o, e.Subject)
 	}
 	return b
+}
+
+func movesTrust(e Event) bool {
+	return e.Kind == Cured || e.Kind == Overreaction || e.Kind == Denied && Denial(e.Value) == Unconvinced
+}
+
+func (b text) trustLine(o *Observation) text {
+	b = b.s("trust:")
+	for i := range o.Departments {
+		if d := &o.Departments[i]; d.Active && d.Authority != 0 {
+			b = b.s(" ").team(o, i).s(" ").int(d.Trust)
+		}
+	}
+	return b.s("\n")
 }
 
 // ownership lists the hosts of departments that have been merged or split.
@@ -123,7 +152,7 @@ func (b text) ownership(o *Observation) text {
 // hostLine writes a host that needs attention or, with all, one that is in any way unusual.
 func (b text) hostLine(o *Observation, i int, all bool) text {
 	h, start := &o.Hosts[i], len(b)
-	if !all && !h.Compromised && !h.Isolated && h.Alerts == 0 && h.Health >= degradedBelow {
+	if !all && !h.Compromised && !h.Isolated && h.Alerts == 0 && h.Health == 100 {
 		return b
 	}
 	b = b.s(o.HostID(i)).s(":")
@@ -172,7 +201,10 @@ func (b text) subsystemLines(o *Observation) text {
 		b = b.s("directive: ").s(directiveTexts[o.Directive]).s("\n")
 	}
 	if w := &o.WarRoom; w.Until > o.Time {
-		b = b.s("war room: ").when(!w.Mandate, "no ").s("mandate until ").int(w.Until).s(", credibility ").int(w.Credibility).s("\n")
+		b = b.s("war room: ").when(!w.Mandate, "no ").s("mandate until ").int(w.Until).s("\n")
+	}
+	if o.Phase == Containment && o.WarRoom.Credibility < 100 {
+		b = b.s("credibility: ").int(o.WarRoom.Credibility).s("\n")
 	}
 	if m := o.Migration; m.Stage != NotMigrating {
 		b = b.s("migrating ").s(m.Tier.String()).s(": ").s(m.Stage.String()).s("\n")

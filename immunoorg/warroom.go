@@ -69,8 +69,8 @@ func (e *Episode) conveneWarRoom(*Action) {
 // Mandated reports whether a tactical request made now would be approved by the war room's vote.
 func (w WarRoom) Mandated(now int) bool { return w.Mandate && now < w.Until }
 
-func (o *Observation) mandated(k Kind) bool {
-	return o.WarRoom.Mandate && o.Time <= o.WarRoom.Until && k.Type() == Tactical
+func (o *Observation) mandated(k Kind, decidedAt int) bool {
+	return o.WarRoom.Mandated(decidedAt-1) && k.Type() == Tactical
 }
 
 // overruled reports whether the war room voted no while the request was open.

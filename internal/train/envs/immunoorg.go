@@ -63,7 +63,7 @@ func (s *simulator) AppendObservation(dst []byte) []byte {
 	w.ByteStr(dst[start:])
 	if s.briefing {
 		w.RawStr(`,"instructions":`)
-		w.Str(instructions)
+		w.Str(instructions + immunoorg.StepFormat)
 	}
 	w.RawStr(`,"metadata":{}}`)
 	return append(w.Buf[:start], w.Buf[len(dst):]...)

@@ -90,15 +90,27 @@ func (g *game) start(args *resetArgs, curriculumLevel int) error {
 	return nil
 }
 
-// replay plays one entry of a fork's prefix: an action, or a directive that the trainer sent.
+// replay plays one entry of a fork's prefix: an action, a tool call sent as a step, or a directive.
 func (g *game) replay(entry []byte) error {
 	move, err := g.episode.ParseAction(entry)
-	var control struct{ Directive *string }
-	if err != nil && json.Unmarshal(entry, &control) == nil && control.Directive != nil {
-		_, err = g.direct(entry)
-	} else {
-		_, err = g.play(move, err)
+	var other struct {
+		Directive *string
+		Type      string
+		Tool      string `json:"tool_name"`
+		Arguments json.RawMessage
 	}
+	if err != nil && json.Unmarshal(entry, &other) == nil {
+		switch {
+		case other.Directive != nil:
+			_, err = g.direct(entry)
+			return err
+		case other.Type == "list_tools" || other.Type == "call_tool" && other.Tool == observeTool:
+			return nil
+		case other.Type == "call_tool" && other.Tool == actTool:
+			move, err = g.episode.ParseCall(other.Arguments)
+		}
+	}
+	_, err = g.play(move, err)
 	return err
 }
 

@@ -33,7 +33,7 @@ func ImmunoOrg() (openenv.Spec, error) {
 	}
 	spec := openenv.Spec{
 		Name: manifest.Name, Version: manifest.Version, Description: manifest.Description,
-		Readme: instructions, Manifest: thymus.Manifest,
+		Readme: instructions + immunoorg.StepFormat, Manifest: thymus.Manifest,
 		Reset: resetSchema(), Action: immunoorg.ActionSchema(), Observation: observationSchema(), State: stateSchema,
 		Tools: []openenv.Tool{
 			{Name: actTool, Description: instructions, Input: immunoorg.ToolSchema()},

@@ -31,6 +31,8 @@ func TestAChosenIDIsNotSharedByAccident(t *testing.T) {
 	s.connect("/ws").reset(`{"episode_id":"twin"}`)
 	s.connect("/ws").reset(`{"episode_id":"twin"}`)
 	s.post("/directive", `{"episode_id":"twin","directive":"none"}`).withStatus(409).says("detail", "several clients")
+	s.connect("/ws").reset(`{"episode_id":"run"}`)
+	s.post("/directive", `{"episode_id":"run","directive":"none"}`).withStatus(409)
 }
 
 func TestBadRequestsNameTheirCause(t *testing.T) {
@@ -49,6 +51,7 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 	}
 	s.get("/state?episode_id="+id).is("step_count", "0")
 	s.get("/nowhere").withStatus(404).says("detail", "/openapi.json")
+	s.get("/ImmunoOrg/tasks").withStatus(405)
 	s.get("/reset").withStatus(405).says("detail", "POST")
 }
 

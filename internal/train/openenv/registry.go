@@ -59,8 +59,8 @@ func errTaken(id string) error {
 	return inUse.errorf("episode %.80q is still being played; choose another episode_id, leave it out, or POST /close first", id)
 }
 
-// evictFinished drops an old session whose episode has ended and that no socket holds. It looks at
-// a few only, so that a full server stays quick.
+// evictFinished drops an old session whose episode has ended and that no socket holds. It settles
+// for the oldest of the first few, so that a server full of them stays quick.
 func (r *registry) evictFinished() bool {
 	var oldest *session
 	candidates := 0
@@ -90,7 +90,8 @@ func (r *registry) find(id string) (*session, error) {
 func (r *registry) findLocked(id string) (*session, error) {
 	s := r.sessions[id]
 	if s == nil {
-		return nil, notFound.errorf("no session or episode %.80q: it was never opened, was closed, or was idle for over %s", id, r.idle)
+		return nil, notFound.errorf("no session %.80q: it was never opened, was closed, finished and made room for another, "+
+			"was idle for over %s, or is a socket's episode, which only that socket plays", id, r.idle)
 	}
 	r.touch(s)
 	return s, nil
@@ -101,11 +102,11 @@ func (r *registry) findEpisode(id string) (*session, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	found, err := r.findLocked(id)
-	if err == nil {
+	if err == nil && found.issued {
 		return found, nil
 	}
 	for _, s := range r.sessions {
-		if episode := s.episode.Load(); episode == nil || *episode != id {
+		if episode := s.episode.Load(); s == found || episode == nil || *episode != id {
 			continue
 		}
 		if found != nil {

@@ -92,7 +92,8 @@ func newServer(spec Spec, options Options) *server {
 	}
 	// Clients expect these errors as JSON too.
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		if allowed := strings.Join(methods[r.URL.Path], ", "); allowed != "" {
+		path := strings.Replace(strings.ToLower(r.URL.Path), strings.ToLower(spec.Name), "{environment}", 1)
+		if allowed := strings.Join(methods[path], ", "); allowed != "" {
 			w.Header().Set("Allow", allowed)
 			writeDetail(w, http.StatusMethodNotAllowed, "this path takes "+allowed)
 		} else {

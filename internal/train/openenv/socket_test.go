@@ -152,7 +152,8 @@ func TestTheSameBytesAfterReuseAndAmongAThousandEpisodes(t *testing.T) {
 func TestAForkOnAnotherServerGoesOnAlike(t *testing.T) {
 	s := serve(t)
 	original, fork := s.connect("/ws"), serve(t).connect("/ws")
-	prefix := []string{wait, `{"action_type":"diagnostic","diagnostic_action":"identify_silo","reasoning":"why not"}`}
+	prefix := []string{`{"type":"call_tool","tool_name":"act","arguments":{"action":"wait"}}`,
+		`{"action_type":"diagnostic","diagnostic_action":"identify_silo","reasoning":"why not"}`}
 	original.reset(`{"split":"test","index":5,"difficulty":3,"episode_id":"mine"}`)
 	original.step(prefix[0])
 	s.post("/directive", `{"episode_id":"mine","directive":"legal_hold"}`).withStatus(200).is("status", "success", "directive", "legal_hold")
