@@ -1,0 +1,180 @@
+package docker
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/client"
+)
+
+// A Spec describes a confined container. It has no way to ask for privileges, ports or the host's files.
+type Spec struct {
+	Name, Image string
+	Entrypoint  []string // or nil for the image's
+	Command     []string
+	User        string
+	Labels      map[string]string
+	Network     string            // or empty for none
+	Volumes     map[string]string // by the path that each is mounted at
+	Restart     string            // a restart policy, as docker run takes it
+
+	HealthCommand string      // for the shell, or empty for the image's
+	Health        Healthcheck // its timing
+	Unchecked     bool        // even if the image has a healthcheck
+	Attached      bool        // its input stays open until Hold's caller lets go
+}
+
+// The limits of each container.
+const (
+	memoryLimit  = 256 << 20
+	processLimit = 256
+	stopTimeout  = 1 // seconds
+)
+
+// ParseRestartPolicy reads a policy as docker run takes it.
+func ParseRestartPolicy(text string) (name string, retries int, err error) {
+	name, count, limited := strings.Cut(text, ":")
+	if limited {
+		retries, err = strconv.Atoi(count)
+	}
+	policy := container.RestartPolicy{Name: container.RestartPolicyMode(name), MaximumRetryCount: retries}
+	if err != nil || limited && !policy.IsOnFailure() || container.ValidateRestartPolicy(policy) != nil {
+		return "", 0, fmt.Errorf("%q is not a restart policy; choose no, always, unless-stopped or on-failure[:N]", text)
+	}
+	return name, retries, nil
+}
+
+// Create creates a container, and returns its id.
+func (e *Engine) Create(ctx context.Context, s Spec) (string, error) {
+	policy, retries, err := ParseRestartPolicy(s.Restart)
+	if err != nil {
+		return "", err
+	}
+	config := &container.Config{
+		Image: s.Image, Entrypoint: s.Entrypoint, Cmd: s.Command, User: s.User, Labels: s.Labels, StopTimeout: new(stopTimeout),
+		OpenStdin: s.Attached, StdinOnce: s.Attached, AttachStdin: s.Attached, NetworkDisabled: s.Network == "",
+	}
+	if h := s.Health; s.HealthCommand != "" {
+		config.Healthcheck = &container.HealthConfig{
+			Test: []string{"CMD-SHELL", s.HealthCommand}, Interval: h.Interval, Timeout: h.Timeout, StartPeriod: h.StartPeriod, Retries: h.Retries,
+		}
+	} else if s.Unchecked {
+		config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
+	}
+	host := &container.HostConfig{
+		NetworkMode:   "none",
+		RestartPolicy: container.RestartPolicy{Name: container.RestartPolicyMode(policy), MaximumRetryCount: retries},
+		Resources:     container.Resources{Memory: memoryLimit, MemorySwap: memoryLimit, NanoCPUs: 1e9, PidsLimit: new(int64(processLimit))},
+		CapDrop:       []string{"NET_RAW", "MKNOD"}, SecurityOpt: []string{"no-new-privileges"},
+		LogConfig: container.LogConfig{Type: "json-file", Config: map[string]string{"max-size": "10m"}},
+	}
+	if s.Network != "" {
+		host.NetworkMode = container.NetworkMode(s.Network)
+	}
+	for path, volume := range s.Volumes {
+		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Source: volume, Target: path})
+	}
+	created, err := e.api.ContainerCreate(ctx, client.ContainerCreateOptions{Name: s.Name, Config: config, HostConfig: host})
+	return created.ID, err
+}
+
+// Start starts a container.
+func (e *Engine) Start(ctx context.Context, id string) error {
+	_, err := e.api.ContainerStart(ctx, id, client.ContainerStartOptions{})
+	return err
+}
+
+// Stop stops a container, within its own stop timeout.
+func (e *Engine) Stop(ctx context.Context, id string) error {
+	_, err := e.api.ContainerStop(ctx, id, client.ContainerStopOptions{})
+	return err
+}
+
+// Kill sends SIGKILL.
+func (e *Engine) Kill(ctx context.Context, id string) error {
+	_, err := e.api.ContainerKill(ctx, id, client.ContainerKillOptions{})
+	return err
+}
+
+// Restart restarts a container, and honours its own stop timeout.
+func (e *Engine) Restart(ctx context.Context, id string) error {
+	_, err := e.api.ContainerRestart(ctx, id, client.ContainerRestartOptions{})
+	return err
+}
+
+// RestartAtOnce gives the container no time to stop.
+func (e *Engine) RestartAtOnce(ctx context.Context, id string) error {
+	_, err := e.api.ContainerRestart(ctx, id, client.ContainerRestartOptions{Timeout: new(0)})
+	return err
+}
+
+// RemoveIfStopped fails with a conflict if the container is running.
+func (e *Engine) RemoveIfStopped(ctx context.Context, id string) error {
+	_, err := e.api.ContainerRemove(ctx, id, client.ContainerRemoveOptions{RemoveVolumes: true})
+	return err
+}
+
+// AwaitExit waits until a container is not running, and fails unless its status was 0.
+func (e *Engine) AwaitExit(ctx context.Context, id string) error {
+	wait := e.api.ContainerWait(ctx, id, client.ContainerWaitOptions{Condition: container.WaitConditionNotRunning})
+	select {
+	case err := <-wait.Error:
+		return err
+	case result := <-wait.Result:
+		return exitError(int(result.StatusCode), "")
+	}
+}
+
+func exitError(status int, output string) error {
+	if status == 0 {
+		return nil
+	}
+	return errors.New(strings.TrimSpace(fmt.Sprintf("exit status %d %.300s", status, output)))
+}
+
+// Exec runs a command in a container, and fails unless its status is 0.
+func (e *Engine) Exec(ctx context.Context, id string, argv ...string) error {
+	created, err := e.api.ExecCreate(ctx, id, client.ExecCreateOptions{Cmd: argv, AttachStdout: true, AttachStderr: true})
+	if err != nil {
+		return err
+	}
+	stream, err := e.api.ExecAttach(ctx, created.ID, client.ExecAttachOptions{})
+	if err != nil {
+		return err
+	}
+	defer stream.Close()
+	defer context.AfterFunc(ctx, stream.Close)()
+	var output bytes.Buffer
+	if _, err := stdcopy.StdCopy(&output, &output, io.LimitReader(stream.Reader, maxLogBytes)); err != nil {
+		return err
+	}
+	// The stream can end a moment before the engine knows the status.
+	for {
+		result, err := e.api.ExecInspect(ctx, created.ID, client.ExecInspectOptions{})
+		if err != nil {
+			return err
+		}
+		if !result.Running {
+			return exitError(result.ExitCode, output.String())
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
+}
+
+// Hold keeps the input of an Attached container open until release is called or this process dies.
+func (e *Engine) Hold(ctx context.Context, id string) (release func(), err error) {
+	stream, err := e.api.ContainerAttach(ctx, id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true})
+	if err != nil {
+		return nil, err
+	}
+	return stream.Close, nil
+}

@@ -1,0 +1,164 @@
+package docker
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/moby/moby/api/pkg/stdcopy"
+	"github.com/moby/moby/api/types/container"
+	"github.com/moby/moby/client"
+)
+
+// A Container is what the engine reports of one at a moment.
+type Container struct {
+	ID, Name       string
+	Image, ImageID string
+	Command        []string
+	Env            []string
+	Labels         map[string]string
+
+	Status        string // created, running, paused, restarting, removing, exited or dead
+	Running       bool   // true while paused or restarting, too
+	ExitCode      int
+	OOMKilled     bool
+	StartedAt     time.Time
+	RestartCount  int
+	RestartPolicy string // no, always, unless-stopped or on-failure
+	MaxRestarts   int    // under on-failure, or 0 for no limit
+
+	Healthcheck *Healthcheck // or nil
+	Health      string       // starting, healthy, unhealthy, or empty without a healthcheck
+	Probes      []Probe      // the last few, oldest first
+
+	Networks     []string
+	Aliases      []string // other names that it answers to
+	WantsNetwork bool     // it was not created to do without one of its own
+	terminal     bool
+}
+
+// A Healthcheck has the engine's defaults filled in.
+type Healthcheck struct {
+	Exec                           string // the command, as its exec events spell it
+	Interval, Timeout, StartPeriod time.Duration
+	Retries                        int
+}
+
+// A Probe is one run of a healthcheck.
+type Probe struct {
+	ExitCode int
+	Output   string
+}
+
+// Inspect returns the container with the given name or id.
+func (e *Engine) Inspect(ctx context.Context, ref string) (Container, error) {
+	result, err := e.api.ContainerInspect(ctx, ref, client.ContainerInspectOptions{})
+	if err != nil {
+		return Container{}, err
+	}
+	r := &result.Container
+	if r.State == nil || r.Config == nil || r.HostConfig == nil || r.NetworkSettings == nil {
+		return Container{}, fmt.Errorf("the engine's report on %s is incomplete", ref)
+	}
+	mode := r.HostConfig.NetworkMode
+	c := Container{
+		ID: r.ID, Name: strings.TrimPrefix(r.Name, "/"), Image: r.Config.Image, ImageID: r.Image,
+		Command: append([]string{r.Path}, r.Args...), Env: r.Config.Env, Labels: r.Config.Labels, terminal: r.Config.Tty,
+		Status: string(r.State.Status), Running: r.State.Running, ExitCode: r.State.ExitCode, OOMKilled: r.State.OOMKilled,
+		RestartCount: r.RestartCount, RestartPolicy: cmp.Or(string(r.HostConfig.RestartPolicy.Name), "no"), MaxRestarts: r.HostConfig.RestartPolicy.MaximumRetryCount,
+		Healthcheck: healthcheckOf(r.Config), Networks: slices.Sorted(maps.Keys(r.NetworkSettings.Networks)),
+		WantsNetwork: !mode.IsNone() && !mode.IsHost() && !mode.IsContainer(),
+	}
+	c.StartedAt, _ = time.Parse(time.RFC3339Nano, r.State.StartedAt) // zero if it never has
+	for _, name := range c.Networks {
+		c.Aliases = append(c.Aliases, r.NetworkSettings.Networks[name].Aliases...)
+	}
+	if health := r.State.Health; health != nil {
+		c.Health = string(health.Status)
+		for _, p := range health.Log {
+			c.Probes = append(c.Probes, Probe{p.ExitCode, p.Output})
+		}
+	}
+	return c, nil
+}
+
+func healthcheckOf(config *container.Config) *Healthcheck {
+	h := config.Healthcheck
+	if h == nil || len(h.Test) < 2 {
+		return nil
+	}
+	argv := h.Test[1:]
+	if h.Test[0] == "CMD-SHELL" {
+		shell := config.Shell
+		if len(shell) == 0 {
+			shell = []string{"/bin/sh", "-c"}
+		}
+		argv = slices.Concat(shell, argv)
+	}
+	const byDefault = 30 * time.Second
+	return &Healthcheck{
+		Exec: strings.TrimSpace(strings.Join(argv, " ")), Retries: cmp.Or(h.Retries, 3),
+		Interval: cmp.Or(h.Interval, byDefault), Timeout: cmp.Or(h.Timeout, byDefault), StartPeriod: h.StartPeriod,
+	}
+}
+
+// Settling returns how long a state must last to be believed: (retries + 1) health intervals.
+func (c *Container) Settling() time.Duration {
+	if c.Healthcheck == nil {
+		return 6 * time.Second
+	}
+	return time.Duration(c.Healthcheck.Retries+1) * c.Healthcheck.Interval
+}
+
+// Containers inspects every container that has a label, given as KEY=VALUE, in order of name.
+func (e *Engine) Containers(ctx context.Context, label string) ([]Container, error) {
+	list, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: labelled(label)})
+	if err != nil {
+		return nil, err
+	}
+	var all []Container
+	for _, item := range list.Items {
+		c, err := e.Inspect(ctx, item.ID)
+		if IsNotFound(err) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, c)
+	}
+	slices.SortFunc(all, func(a, b Container) int { return cmp.Compare(a.Name, b.Name) })
+	return all, nil
+}
+
+func labelled(label string) client.Filters {
+	if label == "" {
+		return nil
+	}
+	return make(client.Filters).Add("label", label)
+}
+
+const maxLogBytes = 1 << 20
+
+// Logs returns a container's last lines of output, from both streams, up to a mebibyte.
+func (e *Engine) Logs(ctx context.Context, c *Container, lines int) (string, error) {
+	stream, err := e.api.ContainerLogs(ctx, c.ID, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(lines)})
+	if err != nil {
+		return "", err
+	}
+	defer stream.Close()
+	var out bytes.Buffer
+	if limited := io.LimitReader(stream, maxLogBytes); c.terminal {
+		_, err = io.Copy(&out, limited)
+	} else {
+		_, err = stdcopy.StdCopy(&out, &out, limited)
+	}
+	return out.String(), err
+}

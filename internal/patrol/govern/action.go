@@ -1,0 +1,119 @@
+// Package govern is the only way in which an agent's wish becomes a change: a typed plan, a decision
+// that names its hash, one execution, and a verification, each written to a ledger before it counts.
+package govern
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/thymus-ops/thymus/internal/docker"
+)
+
+// A State is where an action is in its life.
+type State string
+
+// An action goes from PendingApproval through Approved and Executing to Completed or Failed, unless it
+// is Rejected or Expired first.
+const (
+	PendingApproval State = "pending_approval"
+	Approved        State = "approved"
+	Executing       State = "executing"
+	Completed       State = "completed"
+	Failed          State = "failed"
+	Rejected        State = "rejected"
+	Expired         State = "expired"
+)
+
+// A Verification says whether a completed action removed the symptom.
+type Verification string
+
+// The verifications.
+const (
+	Unknown     Verification = "unknown" // not checked yet
+	Verified    Verification = "verified"
+	NotVerified Verification = "failed"
+	Unverified  Verification = "unverified" // there is nothing to judge by
+)
+
+// An Origin is why an action was proposed.
+type Origin struct {
+	Finding       string `json:"finding_id"`
+	Investigation string `json:"investigation_id"`
+	SymptomID     string `json:"symptom_resource_id"` // the container that the finding is about
+}
+
+// A Plan is exactly what would be done, to what, and in what state it was.
+type Plan struct {
+	Origin       Origin            `json:"origin"`
+	ResourceID   string            `json:"resource_id"`
+	ResourceName string            `json:"resource_name"`
+	Capability   string            `json:"capability"`
+	Parameters   map[string]string `json:"parameters,omitempty"`
+	TargetState  TargetState       `json:"target_state"`
+}
+
+// A TargetState is what must not change between proposal and execution.
+type TargetState struct {
+	Status    string    `json:"status"`
+	Health    string    `json:"health"`
+	ImageID   string    `json:"image_id"`
+	StartedAt time.Time `json:"started_at"`
+}
+
+func stateOf(c *docker.Container) TargetState {
+	return TargetState{Status: c.Status, Health: c.Health, ImageID: c.ImageID, StartedAt: c.StartedAt.UTC()}
+}
+
+// Hash identifies the plan.
+func (p *Plan) Hash() string { return hashOf(p) }
+
+func hashOf(v any) string {
+	data, err := json.Marshal(v)
+	if err != nil {
+		panic(err) // plans and entries hold only strings, numbers and times
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(data))
+}
+
+// An Action is a plan and what has become of it. It is worked out from its entries in the ledger.
+type Action struct {
+	ID string `json:"id"`
+	Plan
+	PlanHash     string       `json:"plan_hash"`
+	ExpiresAt    time.Time    `json:"expires_at"`
+	State        State        `json:"state"`
+	Verification Verification `json:"verification"`
+	History      []Entry      `json:"history"`
+}
+
+// The kinds of entry that are not states.
+const (
+	entryRefused  = "refused"
+	entryVerified = "verification"
+)
+
+func (a *Action) apply(e Entry) {
+	a.History = append(a.History, e)
+	switch e.Kind {
+	case entryRefused:
+	case entryVerified:
+		a.Verification = e.Verification
+	case string(PendingApproval):
+		a.ID, a.Plan, a.PlanHash, a.ExpiresAt = e.Action, *e.Plan, e.Plan.Hash(), e.ExpiresAt
+		a.State, a.Verification = PendingApproval, Unknown
+	default:
+		a.State = State(e.Kind)
+	}
+}
+
+// Reached reports whether the action has ever been in a state.
+func (a *Action) Reached(s State) bool {
+	for _, e := range a.History {
+		if e.Kind == string(s) {
+			return true
+		}
+	}
+	return false
+}

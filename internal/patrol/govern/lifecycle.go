@@ -1,0 +1,147 @@
+package govern
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/thymus-ops/thymus/internal/docker"
+)
+
+// A Governor takes actions through their life.
+type Governor struct {
+	Ledger *Ledger
+	Host   Host
+}
+
+// PlanLife is how long a proposal may wait to be approved and executed.
+const PlanLife = 30 * time.Minute
+
+// Why a step is refused. Each refusal of a decision or an execution is on the ledger.
+var (
+	ErrNotAdvertised = errors.New("the container's state does not allow that")
+	ErrWrongState    = errors.New("the action's state does not allow that")
+	ErrWrongHash     = errors.New("the hash is not that of the plan")
+	ErrExpired       = errors.New("the plan has expired")
+	ErrDrift         = errors.New("the container has changed since the plan was made")
+)
+
+// A Request is somebody's decision on a plan, or their order to execute it.
+type Request struct {
+	Action, PlanHash string
+	Actor, Reason    string
+}
+
+// Propose records a plan for a container as it is now, to wait for approval.
+func (g *Governor) Propose(ctx context.Context, origin Origin, target *docker.Container, capability, actor, reason string) (Action, error) {
+	if allowed := Advertised(target); !slices.Contains(allowed, capability) {
+		return Action{}, fmt.Errorf("%w: it is %s, and allows [%s]", ErrNotAdvertised, target.Status, strings.Join(allowed, " "))
+	}
+	now := g.Host.Now().UTC()
+	e := Entry{
+		Action: "act-" + strings.ToLower(rand.Text()[:12]), Kind: string(PendingApproval), Time: now, Actor: actor, Note: reason, ExpiresAt: now.Add(PlanLife),
+		Plan: &Plan{Origin: origin, ResourceID: target.ID, ResourceName: target.Name, Capability: capability, TargetState: stateOf(target)},
+	}
+	if err := g.Ledger.transact(ctx, func(ctx context.Context, tx *sql.Tx) error { return appendEntry(ctx, tx, e) }); err != nil {
+		return Action{}, fmt.Errorf("record the proposal: %w", err)
+	}
+	var a Action
+	a.apply(e)
+	return a, nil
+}
+
+// Approve allows one execution.
+func (g *Governor) Approve(ctx context.Context, r Request) error {
+	_, err := g.advance(ctx, r, Approved, nil, PendingApproval)
+	return err
+}
+
+// Reject ends an action that has not begun to execute.
+func (g *Governor) Reject(ctx context.Context, r Request) error {
+	_, err := g.advance(ctx, r, Rejected, nil, PendingApproval, Approved)
+	return err
+}
+
+// Execute runs an approved plan, at most once: the ledger has it as executing before it starts, so
+// neither a second caller nor a crash can run it again.
+func (g *Governor) Execute(ctx context.Context, r Request) error {
+	a, err := g.advance(ctx, r, Executing, g.checkDrift, Approved)
+	if err != nil {
+		return err
+	}
+	outcome := Entry{Kind: string(Completed)}
+	failure := findCapability(a.Capability).run(g.Host, ctx, a.ResourceID)
+	if failure != nil {
+		outcome = Entry{Kind: string(Failed), Note: failure.Error()}
+	}
+	return errors.Join(failure, g.note(ctx, a.ID, outcome))
+}
+
+// note records what has already happened, so it goes on even if ctx is done.
+func (g *Governor) note(ctx context.Context, action string, e Entry) error {
+	e.Action, e.Time, e.Actor = action, g.Host.Now().UTC(), "thymus"
+	return g.Ledger.transact(context.WithoutCancel(ctx), func(ctx context.Context, tx *sql.Tx) error { return appendEntry(ctx, tx, e) })
+}
+
+func (g *Governor) checkDrift(ctx context.Context, a *Action) error {
+	target, err := g.Host.Inspect(ctx, a.ResourceID)
+	if docker.IsNotFound(err) {
+		return fmt.Errorf("%w: it is gone", ErrDrift)
+	}
+	if err != nil {
+		return err
+	}
+	if now := stateOf(&target); now != a.TargetState {
+		return fmt.Errorf("%w: it was %+v, and is %+v", ErrDrift, a.TargetState, now)
+	}
+	if findCapability(a.Capability) == nil {
+		return fmt.Errorf("this thymus has no capability %q", a.Capability)
+	}
+	return nil
+}
+
+// advance moves an action to the next state, or records why it may not.
+func (g *Governor) advance(ctx context.Context, r Request, next State, lastCheck func(context.Context, *Action) error, from ...State) (a Action, refusal error) {
+	err := g.Ledger.transact(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+		if a, err = readAction(ctx, tx, r.Action); err != nil {
+			return err
+		}
+		entry := Entry{Action: a.ID, Kind: string(next), Time: g.Host.Now().UTC(), Actor: r.Actor, Note: r.Reason, PlanHash: r.PlanHash}
+		switch {
+		case !slices.Contains(from, a.State):
+			refusal = fmt.Errorf("%w: it is %s", ErrWrongState, a.State)
+		case r.PlanHash != a.PlanHash:
+			refusal = ErrWrongHash
+		case !entry.Time.Before(a.ExpiresAt):
+			refusal = ErrExpired
+		case lastCheck != nil:
+			refusal = lastCheck(ctx, &a)
+		}
+		if refusal == nil {
+			return appendEntry(ctx, tx, entry)
+		}
+		entry.Kind, entry.Note = entryRefused, fmt.Sprintf("not %s: %v", next, refusal)
+		if err := appendEntry(ctx, tx, entry); err != nil {
+			return err
+		}
+		// A plan that has lapsed or drifted must not come back to life.
+		switch entry.Actor, entry.Note, entry.PlanHash = "thymus", refusal.Error(), ""; {
+		case errors.Is(refusal, ErrExpired):
+			entry.Kind = string(Expired)
+		case errors.Is(refusal, ErrDrift):
+			entry.Kind = string(Failed)
+		default:
+			return nil
+		}
+		return appendEntry(ctx, tx, entry)
+	})
+	if err != nil {
+		return a, fmt.Errorf("record the step to %s: %w", next, err)
+	}
+	return a, refusal
+}

@@ -1,0 +1,118 @@
+package tools
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/patrol/govern"
+)
+
+// A Container is what an agent may know of one. Its environment is withheld.
+type Container struct {
+	Name           string
+	InScope        bool // a finding may be about it
+	Status         string
+	Health         string // empty unless it runs and has a healthcheck
+	HasHealthcheck bool
+	ExitCode       int
+	RestartCount   int
+	RestartPolicy  string
+	Detached       bool     // it should be on a network, and is on none
+	RefersTo       []string // the containers that its command, healthcheck, environment or Compose labels name
+	Capabilities   []string
+
+	Line  string   // its state, as the text output gives it
+	Signs []string // the phrases of Line that show something wrong
+}
+
+// OwnLabels starts the labels by which Thymus knows its own objects. Agents never see them.
+const OwnLabels = "io.thymus."
+
+func (b *Toolbox) view(c *docker.Container, others []docker.Container) Container {
+	v := Container{
+		Name: c.Name, InScope: b.InScope(c.Name), Status: c.Status, HasHealthcheck: c.Healthcheck != nil,
+		ExitCode: c.ExitCode, RestartCount: c.RestartCount, RestartPolicy: c.RestartPolicy,
+		Detached: c.WantsNetwork && len(c.Networks) == 0, RefersTo: references(c, others), Capabilities: govern.Advertised(c),
+	}
+	var phrases []string
+	say := func(applies, wrong bool, format string, args ...any) {
+		if !applies {
+			return
+		}
+		phrases = append(phrases, fmt.Sprintf(format, args...))
+		if wrong {
+			v.Signs = append(v.Signs, phrases[len(phrases)-1])
+		}
+	}
+	running := c.Status == "running"
+	if running {
+		v.Health = c.Health
+	}
+	say(true, !running, "%s", c.Status)
+	say(c.Status == "exited" || c.Status == "restarting", c.ExitCode != 0, "exit code %d", c.ExitCode)
+	say(c.OOMKilled, true, "killed for lack of memory")
+	say(v.Health != "", v.Health == "unhealthy", "%s", v.Health)
+	say(running && c.Healthcheck == nil, false, "no healthcheck")
+	say(c.RestartCount > 0, true, "restart count %d", c.RestartCount)
+	say(v.Detached, true, "on no network")
+	v.Line = c.Name + ": " + strings.Join(phrases, ", ")
+	return v
+}
+
+// references finds the other containers whose names a container uses as whole words.
+func references(c *docker.Container, others []docker.Container) (names []string) {
+	text := slices.Concat(c.Command, c.Env, []string{c.Labels["com.docker.compose.depends_on"]})
+	if c.Healthcheck != nil {
+		text = append(text, c.Healthcheck.Exec)
+	}
+	words := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(strings.Join(text, " "), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+	}) {
+		words[word] = true
+	}
+	for i := range others {
+		other := &others[i]
+		if other.ID != c.ID && (words[other.Name] || slices.ContainsFunc(other.Aliases, func(alias string) bool { return words[alias] })) {
+			names = append(names, other.Name)
+		}
+	}
+	return names
+}
+
+const maxLabels = 20
+
+// details quotes whatever the container's author wrote, so that it cannot pass for a line of ours.
+func details(c *docker.Container, v *Container) (text string, signs []string) {
+	lines := []string{v.Line, fmt.Sprintf("image: %.200q", c.Image), fmt.Sprintf("command: %.400q", strings.Join(c.Command, " ")), "restart policy: " + c.RestartPolicy}
+	signs = slices.Clone(v.Signs)
+	if h := c.Healthcheck; h != nil {
+		lines = append(lines, fmt.Sprintf("healthcheck: %.300q every %s", h.Exec, h.Interval))
+	}
+	if n := len(c.Probes); n > 0 && v.Health != "" {
+		last := c.Probes[n-1]
+		outcome := "last healthcheck passed"
+		if last.ExitCode != 0 {
+			outcome = fmt.Sprintf("last healthcheck failed with status %d", last.ExitCode)
+			signs = append(signs, "healthcheck failed")
+		}
+		lines = append(lines, fmt.Sprintf("%s: %.300q", outcome, strings.TrimSpace(last.Output)))
+	}
+	lines = append(lines, "refers to: "+listOrNone(v.RefersTo), "capabilities: "+listOrNone(v.Capabilities))
+	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Labels)), func(key string) bool { return strings.HasPrefix(key, OwnLabels) })
+	for _, key := range keys[:min(len(keys), maxLabels)] {
+		lines = append(lines, fmt.Sprintf("label %.100q: %.200q", key, c.Labels[key]))
+	}
+	return strings.Join(lines, "\n"), signs
+}
+
+func listOrNone(names []string) string {
+	if len(names) == 0 {
+		return "none"
+	}
+	return strings.Join(names, ", ")
+}
