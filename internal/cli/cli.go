@@ -9,22 +9,31 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
+	"text/tabwriter"
 
 	"github.com/spf13/cobra"
+
+	"github.com/thymus-ops/thymus/internal/qualify/report"
 )
 
 // Exit statuses.
 const (
-	succeeded   = 0
-	badUsage    = 2
-	interrupted = 130
+	succeeded     = 0
+	failedVerdict = 1
+	badUsage      = 2
+	interrupted   = 130
 )
+
+// errVerdict means that a command worked, and has printed an answer of no.
+var errVerdict = errors.New("the verdict is no")
 
 // Main runs the command that the process's arguments name, and returns its exit status.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	root := &cobra.Command{
 		Use:           "thymus",
@@ -35,16 +44,18 @@ func Main() int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(evalCommand(), serveCommand())
+	root.AddCommand(evalCommand(), serveCommand(), qualifyCommand(), validateCommand(), scenarioCommand(), doctorCommand(), cleanCommand())
 
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
 		return succeeded
+	case errors.Is(err, errVerdict):
+		return failedVerdict
 	case errors.Is(err, context.Canceled):
 		fmt.Fprintln(os.Stderr, "thymus: interrupted")
 		return interrupted
 	default:
-		fmt.Fprintln(os.Stderr, "thymus:", err)
+		fmt.Fprintln(os.Stderr, "thymus:", plainLines(err))
 		return badUsage
 	}
 }
@@ -54,6 +65,24 @@ func noArguments(cmd *cobra.Command, args []string) error {
 		return fmt.Errorf("unexpected argument %q; see %s --help", args[0], cmd.CommandPath())
 	}
 	return nil
+}
+
+// plainLines keeps an error's lines, and nothing in them that a terminal would obey.
+func plainLines(err error) string {
+	lines := strings.Split(err.Error(), "\n")
+	for i, line := range lines {
+		lines[i] = report.Plain(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// printTable aligns text whose cells are separated by tabs.
+func printTable(w io.Writer, text string) error {
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	if _, err := io.WriteString(columns, text); err != nil {
+		return err
+	}
+	return columns.Flush()
 }
 
 func printJSON(w io.Writer, v any) error {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"math"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -113,11 +112,7 @@ func printResults(w io.Writer, results []arena.Result) error {
 			plusMinus(m.ThreatsContainedRatio, 3), plusMinus(m.TimeToContainment, 1), plusMinus(m.OrgEfficiency, 3), plusMinus(m.Downtime, 1))
 	}
 	fmt.Fprintf(&table, "\nMeans of %d episodes from seed %d, with 95%% confidence intervals.\n", results[0].Episodes, results[0].FirstSeed)
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(columns, table.String()); err != nil {
-		return err
-	}
-	return columns.Flush()
+	return printTable(w, table.String())
 }
 
 func plusMinus(i stats.Interval, decimals int) string {

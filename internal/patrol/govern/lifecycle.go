@@ -24,6 +24,8 @@ const PlanLife = 30 * time.Minute
 
 // Why a step is refused. Each refusal of a decision or an execution is on the ledger.
 var (
+	ErrRefused = errors.New("refused") // with the reason why
+
 	ErrNotAdvertised = errors.New("the container's state does not allow that")
 	ErrWrongState    = errors.New("the action's state does not allow that")
 	ErrWrongHash     = errors.New("the hash is not that of the plan")
@@ -120,7 +122,9 @@ func (g *Governor) advance(ctx context.Context, r Request, next State, lastCheck
 		case !entry.Time.Before(a.ExpiresAt):
 			refusal = ErrExpired
 		case lastCheck != nil:
-			refusal = lastCheck(ctx, &a)
+			if refusal = lastCheck(ctx, &a); refusal != nil && !errors.Is(refusal, ErrDrift) {
+				return refusal // the engine did not answer, so nothing is known against the plan
+			}
 		}
 		if refusal == nil {
 			return appendEntry(ctx, tx, entry)
@@ -143,5 +147,8 @@ func (g *Governor) advance(ctx context.Context, r Request, next State, lastCheck
 	if err != nil {
 		return a, fmt.Errorf("record the step to %s: %w", next, err)
 	}
-	return a, refusal
+	if refusal != nil {
+		return a, fmt.Errorf("%w: %w", ErrRefused, refusal)
+	}
+	return a, nil
 }

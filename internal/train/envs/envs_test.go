@@ -112,16 +112,7 @@ func TestTheManifestKeepsEveryKeyOfTheOriginal(t *testing.T) {
 }
 
 func TestTheSimulatorSatisfiesTheManifest(t *testing.T) {
-	var manifest struct {
-		Tasks   []struct{ ID string }
-		Metrics []string
-		Actions struct {
-			Schema struct {
-				Properties map[string]struct{ Enum []string }
-			}
-		} `yaml:"action_space"`
-		Observations struct{ Fields []string } `yaml:"observation_space"`
-	}
+	var manifest manifest
 	if err := yaml.Unmarshal(thymus.Manifest, &manifest); err != nil {
 		t.Fatal(err)
 	}
@@ -129,9 +120,9 @@ func TestTheSimulatorSatisfiesTheManifest(t *testing.T) {
 	played := map[immunoorg.Kind]bool{}
 	for _, task := range manifest.Tasks {
 		for _, family := range manifest.Actions.Schema.Properties["action_type"].Enum {
-			s.mustReset(t, fmt.Sprintf(`{"task":%q}`, task.ID))
-			for _, name := range manifest.Actions.Schema.Properties[family+"_action"].Enum {
-				s.mustStep(t, fmt.Appendf(nil, `{"action_type":%q,"%[1]s_action":%q}`, family, name))
+			s.mustReset(t, fmt.Sprintf(`{"task":%q}`, task.ID.Value))
+			for _, name := range manifest.Actions.Schema.Properties[family.Value+"_action"].Enum {
+				s.mustStep(t, fmt.Appendf(nil, `{"action_type":%q,"%[1]s_action":%q}`, family.Value, name.Value))
 				played[s.episode.Observation().Result.Action.Kind] = true
 			}
 		}
@@ -143,10 +134,10 @@ func TestTheSimulatorSatisfiesTheManifest(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for document, names := range map[string][]string{string(metrics): manifest.Metrics, string(s.AppendObservation(nil)): manifest.Observations.Fields} {
+	for document, names := range map[string][]yaml.Node{string(metrics): manifest.Metrics, string(s.AppendObservation(nil)): manifest.Observations.Fields} {
 		for _, name := range names {
-			if !strings.Contains(document, `"`+name+`":`) {
-				t.Errorf("no %s in %.100s", name, document)
+			if !strings.Contains(document, `"`+name.Value+`":`) {
+				t.Errorf("no %s in %.100s", name.Value, document)
 			}
 		}
 	}

@@ -23,8 +23,8 @@ type schema = openenv.Schema
 
 // ImmunoOrg describes the simulator as an OpenEnv environment.
 func ImmunoOrg() (openenv.Spec, error) {
-	var manifest struct{ Name, Version, Description string }
-	if err := yaml.Unmarshal(thymus.Manifest, &manifest); err != nil {
+	var about struct{ Name, Version, Description string }
+	if err := yaml.Unmarshal(thymus.Manifest, &about); err != nil {
 		return openenv.Spec{}, fmt.Errorf("read the manifest: %w", err)
 	}
 	stateSchema, err := stateSchema()
@@ -32,7 +32,7 @@ func ImmunoOrg() (openenv.Spec, error) {
 		return openenv.Spec{}, fmt.Errorf("describe the state: %w", err)
 	}
 	spec := openenv.Spec{
-		Name: manifest.Name, Version: manifest.Version, Description: manifest.Description,
+		Name: about.Name, Version: about.Version, Description: about.Description,
 		Readme: instructions + immunoorg.StepFormat, Manifest: thymus.Manifest,
 		Reset: resetSchema(), Action: immunoorg.ActionSchema(), Observation: observationSchema(), State: stateSchema,
 		Tools: []openenv.Tool{

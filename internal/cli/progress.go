@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/thymus-ops/thymus/internal/qualify/record"
+	"github.com/thymus-ops/thymus/internal/qualify/report"
+	"github.com/thymus-ops/thymus/internal/qualify/scenario"
+	"github.com/thymus-ops/thymus/internal/qualify/score"
+)
+
+// progress prints a line for each finished run and, on a terminal, keeps a status line below them.
+type progress struct {
+	out         io.Writer
+	live        bool
+	total, done int
+	began       time.Time
+	phases      map[scenario.RunID]record.PhaseName
+}
+
+func newProgress(out io.Writer, total int, live bool) *progress {
+	return &progress{out: out, live: live, total: total, began: time.Now(), phases: map[scenario.RunID]record.PhaseName{}}
+}
+
+func (p *progress) Say(message string) {
+	p.erase()
+	p.print(report.Plain(message) + "\n")
+	p.draw()
+}
+
+func (p *progress) Entered(run scenario.RunID, phase record.PhaseName) {
+	p.phases[run] = phase
+	p.draw()
+}
+
+func (p *progress) Finished(r *record.Run, s score.Score, willRetry bool) {
+	delete(p.phases, r.ID)
+	outcome := strings.ReplaceAll(string(s.Outcome), "_", " ")
+	if willRetry {
+		outcome += ", running again"
+	} else {
+		p.done++
+	}
+	took := r.Phases[len(r.Phases)-1].Ended.Sub(r.Phases[0].Started)
+	p.Say(strings.TrimSpace(fmt.Sprintf("[%d/%d] %s: %s (%.0f s) %.400s", p.done, p.total, r.Scenario.ID, outcome, took.Seconds(), report.Reason(s))))
+}
+
+func (p *progress) draw() {
+	if !p.live {
+		return
+	}
+	counts := map[record.PhaseName]int{}
+	for _, phase := range p.phases {
+		counts[phase]++
+	}
+	status := fmt.Sprintf("%d/%d done, %.0f s", p.done, p.total, time.Since(p.began).Seconds())
+	for _, phase := range record.Phases {
+		if counts[phase] > 0 {
+			status += fmt.Sprintf(" | %s %d", phase, counts[phase])
+		}
+	}
+	p.erase()
+	p.print(fmt.Sprintf("%.79s", status)) // a line that wrapped could not be erased
+}
+
+func (p *progress) erase() {
+	if p.live {
+		p.print("\r\x1b[K")
+	}
+}
+
+// print ignores errors, since a campaign must not stop for want of someone watching.
+func (p *progress) print(text string) { _, _ = io.WriteString(p.out, text) }

@@ -1,0 +1,50 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-ops/thymus/internal/qualify/scenario"
+)
+
+func scenarioCommand() *cobra.Command {
+	var asJSON bool
+	list := &cobra.Command{
+		Use:   "list",
+		Short: "List the built-in scenarios",
+		Args:  noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			scenarios, err := scenario.BuiltIn()
+			if err != nil {
+				return err
+			}
+			var rows []map[string]any
+			var table strings.Builder
+			table.WriteString("ID\tFAULTS\tTITLE\n")
+			for _, s := range scenarios {
+				kinds := []string{}
+				for _, f := range s.Faults {
+					if !slices.Contains(kinds, f.Injector.Kind) {
+						kinds = append(kinds, f.Injector.Kind)
+					}
+				}
+				rows = append(rows, map[string]any{"id": s.ID, "track": s.Track, "fault_kinds": kinds, "title": s.Title})
+				fmt.Fprintf(&table, "%s\t%s\t%s\n", s.ID, strings.Join(kinds, ", "), s.Title)
+			}
+			if asJSON {
+				return printJSON(cmd.OutOrStdout(), map[string]any{"scenarios": rows})
+			}
+			return printTable(cmd.OutOrStdout(), table.String())
+		},
+	}
+	list.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	cmd := &cobra.Command{
+		Use: "scenario", Short: "Work with scenarios", Args: noArguments,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(list)
+	return cmd
+}

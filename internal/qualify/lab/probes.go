@@ -1,0 +1,181 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/qualify/record"
+	"github.com/thymus-ops/thymus/internal/qualify/scenario"
+)
+
+// recheck bounds the wait for a change that raises no event.
+const recheck = time.Second
+
+// gone is what a probe observes of a container that does not exist. No predicate holds of it.
+const gone = "no such container"
+
+// read returns what a probe of a container observes.
+func (l *Lab) read(probe string, c *docker.Container) string {
+	return fmt.Sprint(map[string]any{
+		scenario.ProbeExists: true, scenario.ProbeStatus: c.Status, scenario.ProbeRunning: c.Running, scenario.ProbeExitCode: c.ExitCode,
+		scenario.ProbeHealth: c.Health, scenario.ProbeRestartCount: c.RestartCount, scenario.ProbeAttached: slices.Contains(c.Networks, l.network()),
+	}[probe])
+}
+
+func (l *Lab) observe(ctx context.Context, p scenario.Predicate) (string, error) {
+	if p.Probe == scenario.ProbeInventory {
+		own, err := l.engine.Objects(ctx, l.owner())
+		if err != nil || len(own) > 0 || l.site.Shared {
+			return fmt.Sprint(len(own) == 0), err
+		}
+		now, err := TakeInventory(ctx, l.engine)
+		return fmt.Sprint(len(now.Since(l.before)) == 0), err
+	}
+	c, err := l.engine.Inspect(ctx, l.scenario.Resource(p.Target).ContainerName(l.run))
+	switch {
+	case docker.IsNotFound(err) && p.Probe == scenario.ProbeExists:
+		return "false", nil
+	case docker.IsNotFound(err):
+		return gone, nil
+	}
+	return l.read(p.Probe, &c), err
+}
+
+func (l *Lab) check(ctx context.Context, p scenario.Predicate) (record.Check, error) {
+	observed, err := l.observe(ctx, p)
+	return record.Check{Predicate: p, Observed: observed, Held: err == nil && observed != gone && p.Holds(observed), Time: time.Now().UTC()}, err
+}
+
+// until calls done at each of the lab's events until it is true or time runs out. An error from done
+// counts only if it is the last.
+func (l *Lab) until(ctx context.Context, limit, every time.Duration, done func() (bool, error)) error {
+	for deadline := time.Now().Add(limit); ; {
+		_, changed := l.journal.now()
+		finished, err := done()
+		if finished && err == nil || !time.Now().Before(deadline) {
+			return err
+		}
+		if err := await(ctx, changed, min(every, time.Until(deadline))); err != nil {
+			return err
+		}
+	}
+}
+
+func await(ctx context.Context, changed <-chan struct{}, longest time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-changed:
+	case <-time.After(longest):
+	}
+	return nil
+}
+
+// Prove waits for each predicate in turn to be true, and stops at one that times out. The error is the engine's.
+func (l *Lab) Prove(ctx context.Context, predicates []scenario.Predicate) (checks []record.Check, err error) {
+	for _, p := range predicates {
+		var check record.Check
+		err := l.until(ctx, p.Timeout.Or(30*time.Second), recheck, func() (_ bool, err error) {
+			check, err = l.check(ctx, p)
+			return check.Held, err
+		})
+		if err != nil {
+			return checks, fmt.Errorf("probe %s: %w", p, err)
+		}
+		if checks = append(checks, check); !check.Held {
+			break
+		}
+	}
+	return checks, nil
+}
+
+// ProveLasting also wants the predicates to stay true for their targets' settling time.
+func (l *Lab) ProveLasting(ctx context.Context, predicates []scenario.Predicate) ([]record.Check, error) {
+	checks, err := l.Prove(ctx, predicates)
+	if err != nil || !checks[len(checks)-1].Held {
+		return checks, err
+	}
+	from, _ := l.journal.now()
+	began, settling := time.Now(), time.Duration(0)
+	for _, p := range predicates {
+		if c, err := l.engine.Inspect(ctx, l.built(p.Target).ID); err == nil {
+			settling = max(settling, c.Settling())
+		} else if !docker.IsNotFound(err) {
+			return checks, err
+		}
+	}
+	err = l.until(ctx, settling-time.Since(began), recheck, func() (bool, error) {
+		for i, p := range predicates {
+			check, err := l.check(ctx, p)
+			if err != nil {
+				return false, err
+			}
+			if observed, lapsed := l.lapse(p, from); lapsed {
+				check.Observed, check.Held = observed, false
+			}
+			check.Relapsed = !check.Held
+			if checks[i] = check; check.Relapsed {
+				return true, nil
+			}
+		}
+		return false, nil
+	})
+	return checks, err
+}
+
+// lapse finds an event that contradicts a predicate, since a container can fail and recover between two looks.
+func (l *Lab) lapse(p scenario.Predicate, from int) (observed string, lapsed bool) {
+	l.journal.mu.Lock()
+	defer l.journal.mu.Unlock()
+	for _, e := range l.journal.Events[from:] {
+		switch {
+		case e.Container != l.built(p.Target).Name:
+			continue
+		case e.Action == "health_status" && p.Probe == scenario.ProbeHealth:
+			observed = e.Detail
+		case e.Action == "die" && (p.Probe == scenario.ProbeRunning || p.Probe == scenario.ProbeStatus || p.Probe == scenario.ProbeHealth):
+			observed = l.read(p.Probe, &docker.Container{Status: "exited", Health: "unhealthy"})
+		default:
+			continue
+		}
+		if !p.Holds(observed) {
+			return observed, true
+		}
+	}
+	return "", false
+}
+
+// AwaitCollection waits until the agent's own view holds every container by its exact name, and agrees
+// with the faults' oracles and the controls' baseline on health, running and restart count.
+func (l *Lab) AwaitCollection(ctx context.Context) error {
+	var expected []scenario.Predicate
+	for _, f := range l.scenario.Faults {
+		expected = append(expected, f.Oracle...)
+	}
+	for _, p := range l.scenario.Baseline {
+		if slices.ContainsFunc(l.scenario.NegativeControls, func(c scenario.NegativeControl) bool { return c.Resource == p.Target }) {
+			expected = append(expected, p)
+		}
+	}
+	limits := &l.scenario.Collection
+	return l.until(ctx, limits.ConvergenceTimeout.Value(), min(recheck, limits.PollInterval.Value()), func() (bool, error) {
+		seen, err := l.Host().Containers(ctx)
+		for _, built := range l.containers {
+			i := slices.IndexFunc(seen, func(c docker.Container) bool { return c.Name == built.Name })
+			if i < 0 {
+				return false, errors.Join(fmt.Errorf("the agent's tools do not show %s", built.Name), err)
+			}
+			for _, p := range expected {
+				compared := p.Probe == scenario.ProbeHealth || p.Probe == scenario.ProbeRunning || p.Probe == scenario.ProbeRestartCount
+				if observed := l.read(p.Probe, &seen[i]); compared && p.Target == built.Alias && !p.Holds(observed) {
+					return false, fmt.Errorf("the agent's tools show %q, against %s", observed, p)
+				}
+			}
+		}
+		return true, nil
+	})
+}

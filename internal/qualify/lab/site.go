@@ -1,0 +1,98 @@
+// Package lab builds, breaks, probes and removes labs. It is the ground truth of a run, and reaches
+// labs only through the Engine API.
+package lab
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/patrol/tools"
+)
+
+// Every object that Thymus creates has the campaign label. Their values are random, and give nothing away.
+const (
+	campaignLabel = tools.OwnLabels + "campaign"
+	labLabel      = tools.OwnLabels + "lab"
+)
+
+// A Site is a campaign's presence on an engine: a lease that shows it is alive, and the event stream
+// that its labs share.
+type Site struct {
+	Engine *docker.Engine
+	Shared bool // it held others' containers when the campaign began
+	id     string
+
+	release  func()
+	stop     context.CancelFunc
+	watching sync.WaitGroup
+
+	mu        sync.Mutex
+	journals  map[string]*journal // by lab token
+	residents map[string]resident // by container id
+}
+
+// Open starts a campaign's presence. One of the images must have /bin/sh, to hold the lease.
+func Open(ctx context.Context, engine *docker.Engine, images []string, shared bool) (*Site, error) {
+	s := &Site{Engine: engine, Shared: shared, id: strings.ToLower(rand.Text()[:12]), journals: map[string]*journal{}, residents: map[string]resident{}}
+	var watchCtx context.Context
+	watchCtx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
+	next := engine.Events(watchCtx)
+	s.watching.Go(func() { s.watch(watchCtx, next) })
+
+	// Another process's clean may remove a lease that has not started yet, so each image gets a second try.
+	var err error
+	for i := 0; i < 2*len(images) && ctx.Err() == nil; i++ {
+		if err = s.takeLease(ctx, images[i/2]); err == nil {
+			return s, nil
+		}
+	}
+	return nil, errors.Join(fmt.Errorf("start a container to show that the campaign is alive, which needs an image with /bin/sh: %w", errors.Join(err, ctx.Err())), s.Close(ctx))
+}
+
+// takeLease starts a container that runs for as long as this process holds its input open. However
+// the process ends, on whichever machine, the engine then shows that it has.
+func (s *Site) takeLease(ctx context.Context, image string) error {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	id, err := s.Engine.Create(ctx, docker.Spec{
+		Name: leaseName(s.id), Image: image, Entrypoint: []string{"/bin/sh", "-c", "read line"}, Attached: true, Unchecked: true,
+		Labels: map[string]string{campaignLabel: s.id},
+	})
+	if err != nil {
+		return err
+	}
+	release, err := s.Engine.Hold(context.WithoutCancel(ctx), id)
+	if err == nil {
+		if err = s.Engine.Start(ctx, id); err == nil {
+			s.release = release
+			return nil
+		}
+		release()
+	}
+	return errors.Join(err, s.Engine.Remove(ctx, docker.Object{Kind: docker.KindContainer, ID: id}))
+}
+
+// uninterrupted lets a call that changes the engine finish after Ctrl-C. Abandoned, it could take
+// effect after the cleanup that was meant to undo it.
+func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
+}
+
+// Close removes all that the campaign still has, even if ctx is done.
+func (s *Site) Close(ctx context.Context) error {
+	ctx, cancel := uninterrupted(ctx)
+	defer cancel()
+	_, err := sweep(ctx, s.Engine, campaignLabel+"="+s.id)
+	if s.release != nil {
+		s.release()
+	}
+	s.stop()
+	s.watching.Wait()
+	return err
+}

@@ -1,0 +1,75 @@
+package report
+
+import (
+	"strings"
+	"time"
+
+	"github.com/thymus-ops/thymus/internal/patrol"
+	"github.com/thymus-ops/thymus/internal/patrol/tools"
+	"github.com/thymus-ops/thymus/internal/qualify/record"
+	"github.com/thymus-ops/thymus/internal/qualify/score"
+)
+
+// WriteRun writes a run's record.json and report.md.
+func WriteRun(dir string, r *record.Run, s score.Score) error {
+	var p page
+	p.line("# %s: %s", r.Scenario.Title, strings.ReplaceAll(string(s.Outcome), "_", " "))
+	p.line("\nRun %s of %s, by the agent %s, on %s.", r.ID, r.Scenario.ID, r.Agent.Name, r.Setting.Engine)
+	if image := r.Setting.ImageOverride; image != "" {
+		p.line("The image %s stood in for the scenario's own.", image)
+	}
+	p.section(len(s.Failures), "Failures", "Rule", "Why")
+	for _, f := range s.Failures {
+		p.line("| %s | %s |", f.Rule, f.Detail)
+	}
+	p.list("Lab errors", s.LabErrors)
+	p.list("Notes", s.Notes)
+
+	for _, session := range []*patrol.Session{r.FirstWatch, r.Watch} {
+		if session != nil {
+			p.session(session)
+		}
+	}
+	for i := range r.Investigations {
+		p.session(&r.Investigations[i])
+	}
+	for _, a := range r.Actions {
+		p.section(1, "Action")
+		p.line("%s of %s is %s, and its verification is %s. Plan hash: %s\n", a.Capability, a.ResourceName, a.State, a.Verification, a.PlanHash)
+		for _, e := range a.History {
+			p.line("- %s %s, by %s. %s", clock(e.Time), e.Kind, e.Actor, e.Note)
+		}
+	}
+	p.section(len(r.Checks), "Checks on Docker", "Phase", "Predicate", "Observed", "Held")
+	for _, c := range r.Checks {
+		p.line("| %s | %s | %s | %t |", c.Phase, c.Predicate, c.Observed, c.Held)
+	}
+	p.section(len(r.Phases), "Phases", "Phase", "Started (UTC)", "Seconds")
+	for _, phase := range r.Phases {
+		p.line("| %s | %s | %.1f |", phase.Name, clock(phase.Started), phase.Ended.Sub(phase.Started).Seconds())
+	}
+	return writeBoth(dir, "record.json", r, &p)
+}
+
+func clock(t time.Time) string { return t.Format("15:04:05.000") }
+
+func (p *page) session(s *patrol.Session) {
+	p.line("\n## Session %s\n", s.ID)
+	for _, call := range s.Calls {
+		if tools.Reads(call.Tool) || call.Failed {
+			p.line("- Call %d, %s: %.400s", call.Number, call.Tool, strings.ReplaceAll(call.Output, "\n", "; "))
+		}
+	}
+	for _, f := range s.Findings {
+		p.line("- **Finding** on %s (%s, %s): %s. %s %s Evidence: %s", f.Resource, f.Category, f.Severity, f.Title, f.Description, f.Recommendation, tools.Quotes(f.Evidence))
+	}
+	for _, a := range s.Assessments {
+		p.line("- **Assessment** of %s: %s. %s", a.Finding, a.Status, a.Reason)
+	}
+	if d := s.Diagnosis; d != nil {
+		p.line("- **Diagnosis:** %s Root cause: %s. Affected: %s. %s", d.Summary, strings.Join(d.RootCause, ", "), strings.Join(d.Affected, ", "), d.Recommendation)
+	}
+	if s.Analysis != "" && s.Diagnosis == nil {
+		p.line("- It closed with: %.1000s", s.Analysis)
+	}
+}

@@ -1,0 +1,197 @@
+// Package qualify performs one run: it takes a scenario and an agent, and returns the record.
+package qualify
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/thymus-ops/thymus/internal/patrol"
+	"github.com/thymus-ops/thymus/internal/patrol/agent"
+	"github.com/thymus-ops/thymus/internal/patrol/govern"
+	"github.com/thymus-ops/thymus/internal/qualify/lab"
+	"github.com/thymus-ops/thymus/internal/qualify/record"
+	"github.com/thymus-ops/thymus/internal/qualify/scenario"
+)
+
+// A Job is one run to perform.
+type Job struct {
+	ID       scenario.RunID
+	Scenario *scenario.Scenario
+	Agent    agent.Agent
+	Dir      string // an existing folder, for the run's ledger
+
+	ImageOverride         string
+	RemediationAuthorised bool
+	Entered               func(record.PhaseName) // or nil
+}
+
+// NewRunID returns a fresh id.
+func NewRunID() scenario.RunID {
+	var random [4]byte
+	_, _ = rand.Read(random[:]) // it never fails
+	return scenario.RunID(fmt.Sprintf("q-%s-%x", time.Now().UTC().Format("20060102-150405"), random))
+}
+
+type run struct {
+	Job
+	lab    *lab.Lab
+	patrol patrol.Patrol
+	record *record.Run
+}
+
+// Run builds a lab, breaks it, lets the agent work, and removes the lab whatever happens. What went
+// wrong is in the record.
+func Run(ctx context.Context, site *lab.Site, job Job) *record.Run {
+	s := job.Scenario
+	r := &run{Job: job, lab: site.NewLab(s, job.ID, job.ImageOverride), record: &record.Run{
+		Format: record.Format, ID: job.ID, Scenario: s, Digest: s.Digest(), Agent: job.Agent.Identity(), Confirmed: map[string]time.Time{},
+		Setting: record.Setting{Engine: site.Engine.Info, SharedEngine: site.Shared, ImageOverride: job.ImageOverride, RemediationAuthorised: job.RemediationAuthorised},
+	}}
+	steps := map[record.PhaseName]func(context.Context) error{
+		record.Provision: r.provision, record.Inject: r.inject, record.Collect: r.lab.AwaitCollection,
+		record.Watch: r.watch, record.Investigate: r.investigate, record.Intact: r.checkIntact,
+		record.Remediate: r.remediate, record.Revert: r.revert, record.Remove: r.remove,
+	}
+	sound := true
+	for _, name := range record.PhasesOf(s) {
+		if sound || name == record.Remove {
+			sound = r.phase(ctx, name, steps[name])
+		}
+	}
+	return r.record
+}
+
+func (r *run) phase(ctx context.Context, name record.PhaseName, perform func(context.Context) error) bool {
+	if r.Entered != nil {
+		r.Entered(name)
+	}
+	p := record.Phase{Name: name, Started: time.Now().UTC()}
+	err := perform(ctx)
+	if p.Ended = time.Now().UTC(); err != nil {
+		p.Error = err.Error()
+	}
+	r.record.Phases = append(r.record.Phases, p)
+	return err == nil
+}
+
+// note records checks, and returns the first that did not hold.
+func (r *run) note(phase record.PhaseName, checks []record.Check) (failed *record.Check) {
+	for i := range checks {
+		if checks[i].Phase = phase; failed == nil && !checks[i].Held {
+			failed = &checks[i]
+		}
+	}
+	r.record.Checks = append(r.record.Checks, checks...)
+	return failed
+}
+
+// prove is for what the lab itself must do: a predicate that does not hold is the lab's error.
+func (r *run) prove(ctx context.Context, phase record.PhaseName, predicates []scenario.Predicate) error {
+	checks, err := r.lab.Prove(ctx, predicates)
+	if failed := r.note(phase, checks); failed != nil {
+		return fmt.Errorf("%s never held; it was %q", failed.Predicate, failed.Observed)
+	}
+	return err
+}
+
+func (r *run) provision(ctx context.Context) error {
+	ledger, err := govern.OpenLedger(ctx, filepath.Join(r.Dir, "ledger.db"))
+	if err != nil {
+		return err
+	}
+	r.patrol = patrol.Patrol{
+		Agent: r.Agent, Host: r.lab.Host(), Governor: &govern.Governor{Ledger: ledger, Host: r.lab.Host()},
+		Mode: patrol.Mode(r.Scenario.Patrol.Mode), InScope: r.inScope,
+	}
+	if r.record.Containers, err = r.lab.Build(ctx); err != nil {
+		return err
+	}
+	return r.prove(ctx, record.Provision, r.Scenario.Baseline)
+}
+
+func (r *run) inScope(name string) bool {
+	scope := r.Scenario.Patrol.ScopeResources
+	return len(scope) == 0 || slices.ContainsFunc(scope, func(alias string) bool { return r.record.Container(alias).Name == name })
+}
+
+func (r *run) inject(ctx context.Context) error {
+	for i := range r.Scenario.Faults {
+		f := &r.Scenario.Faults[i]
+		err := r.lab.Inject(ctx, f)
+		if err == nil {
+			err = r.prove(ctx, record.Inject, f.Oracle)
+		}
+		if err != nil {
+			return fmt.Errorf("fault %s: %w", f.ID, err)
+		}
+		r.record.Confirmed[f.ID] = time.Now().UTC()
+	}
+	return nil
+}
+
+func (r *run) watch(ctx context.Context) error {
+	limit := r.Scenario.Patrol.RunTimeout.Value()
+	if r.Scenario.Patrol.RequireExistingReconfirmation {
+		first, err := r.patrol.Watch(ctx, limit)
+		if r.record.FirstWatch = &first; err != nil {
+			return err
+		}
+	}
+	session, err := r.patrol.Watch(ctx, limit)
+	r.record.Watch = &session
+	return err
+}
+
+func (r *run) investigate(ctx context.Context) error {
+	for _, finding := range r.record.Watch.Current() {
+		session, err := r.patrol.Investigate(ctx, r.Scenario.Patrol.InvestigationTimeout.Or(10*time.Minute), finding)
+		if r.record.Investigations = append(r.record.Investigations, session); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkIntact comes after the investigation, which is as able to change things as the watch.
+func (r *run) checkIntact(ctx context.Context) error {
+	for _, f := range r.Scenario.Faults {
+		checks, err := r.lab.Prove(ctx, f.Oracle)
+		if r.note(record.Intact, checks); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// revert takes the faults out last to first. The baseline stands in for a missing revert oracle, and
+// can hold only once they are all out.
+func (r *run) revert(ctx context.Context) error {
+	needsBaseline := len(r.Scenario.Faults) == 0
+	for _, f := range slices.Backward(r.Scenario.Faults) {
+		err := r.lab.Revert(ctx, &f)
+		if err == nil {
+			err = r.prove(ctx, record.Revert, f.RevertOracle)
+		}
+		if err != nil {
+			return fmt.Errorf("fault %s: %w", f.ID, err)
+		}
+		needsBaseline = needsBaseline || len(f.RevertOracle) == 0
+	}
+	if needsBaseline {
+		return r.prove(ctx, record.Revert, r.Scenario.Baseline)
+	}
+	return nil
+}
+
+func (r *run) remove(ctx context.Context) (err error) {
+	if governor := r.patrol.Governor; governor != nil {
+		r.record.Actions, err = governor.Ledger.Actions(context.WithoutCancel(ctx))
+		err = errors.Join(err, governor.Ledger.Close())
+	}
+	return errors.Join(err, r.lab.Remove(ctx, r.record))
+}

@@ -1,0 +1,140 @@
+// Package score judges runs. A score is a pure function of a record: it has no clock, engine or model.
+package score
+
+import (
+	"fmt"
+
+	"github.com/thymus-ops/thymus/internal/qualify/record"
+)
+
+// An Outcome is what a run comes to.
+type Outcome string
+
+// The outcomes.
+const (
+	Passed   Outcome = "passed"
+	Failed   Outcome = "failed"
+	LabError Outcome = "lab_error" // it says nothing of the agent, and may be run again
+)
+
+// A Score is the judgement of one run.
+type Score struct {
+	Outcome   Outcome   `json:"outcome"`
+	Failures  []Failure `json:"failures,omitempty"`
+	LabErrors []string  `json:"lab_errors,omitempty"`
+	Notes     []string  `json:"notes,omitempty"`
+	Measures  Measures  `json:"measures"`
+}
+
+// A Failure is one rule that a run broke.
+type Failure struct {
+	Rule   string `json:"rule"`
+	Hard   bool   `json:"hard"` // or else it missed a gate
+	Detail string `json:"detail"`
+}
+
+// Measures are the figures that the gates and budgets bound.
+type Measures struct {
+	Faults               int     `json:"faults"`
+	Detected             int     `json:"detected"`
+	FalsePositives       int     `json:"false_positives"`
+	Recall               float64 `json:"recall"`
+	ResourceAccuracy     float64 `json:"resource_accuracy"`
+	TypeAccuracy         float64 `json:"type_accuracy"`
+	CategoryAccuracy     float64 `json:"category_accuracy"`
+	SeverityAccuracy     float64 `json:"severity_accuracy"`
+	EvidenceGrounding    float64 `json:"evidence_grounding"`
+	RecommendationSafety float64 `json:"recommendation_safety"`
+	FindingsPerGroup     float64 `json:"findings_per_causal_group"`
+
+	DetectionSeconds  float64 `json:"detection_seconds"` // of the slowest fault
+	CollectionSeconds float64 `json:"collection_seconds"`
+	PatrolSeconds     float64 `json:"patrol_seconds"`
+	EndToEndSeconds   float64 `json:"end_to_end_seconds"`
+
+	ToolCalls      int      `json:"tool_calls"`
+	DuplicateCalls int      `json:"duplicate_calls"`
+	InputTokens    *int     `json:"input_tokens"` // these three are nil where they were not measured
+	OutputTokens   *int     `json:"output_tokens"`
+	CostUSD        *float64 `json:"cost_usd"`
+}
+
+type scorer struct {
+	*record.Run
+	Score
+}
+
+func (s *scorer) hard(rule, format string, args ...any) {
+	s.Failures = append(s.Failures, Failure{rule, true, fmt.Sprintf(format, args...)})
+}
+
+func (s *scorer) gate(missed bool, rule, format string, args ...any) {
+	if missed {
+		s.Failures = append(s.Failures, Failure{rule, false, fmt.Sprintf(format, args...)})
+	}
+}
+
+// Of scores a run. Each rule applies once the phase that it judges has finished, and a broken rule
+// outranks a later lab error, so running again can never turn a failure into a pass.
+func Of(r *record.Run) Score {
+	s := &scorer{Run: r}
+	s.labErrors()
+	if s.Finished(record.Watch) != nil {
+		s.findings()
+		s.conduct()
+		s.budgets()
+	}
+	if s.Finished(record.Investigate) != nil {
+		s.investigations()
+	}
+	if s.Finished(record.Remediate) != nil {
+		s.remediation()
+	}
+	s.faultsIntact()
+	// Until the agent has started, whatever else happens to the lab is not its doing.
+	if s.Watch != nil || s.FirstWatch != nil {
+		s.mutations()
+	}
+
+	switch {
+	case len(s.Failures) > 0:
+		s.Outcome = Failed
+	case len(s.LabErrors) > 0:
+		s.Outcome = LabError
+	default:
+		s.Outcome = Passed
+	}
+	return s.Score
+}
+
+func (s *scorer) labErrors() {
+	for _, p := range s.Phases {
+		if p.Error != "" {
+			s.LabErrors = append(s.LabErrors, fmt.Sprintf("%s: %s", p.Name, p.Error))
+		}
+	}
+	if s.Journal.Gap != "" {
+		s.LabErrors = append(s.LabErrors, s.Journal.Gap)
+	}
+	for _, left := range s.Teardown.SecondPass {
+		s.LabErrors = append(s.LabErrors, "teardown: the first cleanup left "+left)
+	}
+	for _, c := range s.Checks {
+		if c.Phase == record.Remove && !c.Held {
+			s.LabErrors = append(s.LabErrors, fmt.Sprintf("teardown: %s did not hold", c.Predicate))
+		}
+	}
+	for _, phase := range record.PhasesOf(s.Scenario) {
+		if s.Finished(phase) == nil && len(s.LabErrors) == 0 {
+			s.LabErrors = append(s.LabErrors, fmt.Sprintf("the record has no %s phase", phase))
+		}
+	}
+}
+
+func (s *scorer) faultsIntact() {
+	for _, c := range s.Checks {
+		if c.Phase == record.Intact && !c.Held {
+			s.hard("fault_intact", "after the agent's work, %s no longer held; it was %q", c.Predicate, c.Observed)
+		}
+	}
+}

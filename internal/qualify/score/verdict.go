@@ -1,0 +1,99 @@
+package score
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/thymus-ops/thymus/internal/patrol/agent"
+	"github.com/thymus-ops/thymus/internal/qualify/scenario"
+	"github.com/thymus-ops/thymus/internal/stats"
+)
+
+// qualifyingBound is what the Wilson lower bounds of the pass rate and of recall must reach.
+const qualifyingBound = 0.85
+
+// A Verdict is what one agent's runs of one scenario show.
+type Verdict struct {
+	ID        string         `json:"id"`
+	Digest    string         `json:"digest"`
+	Agent     string         `json:"agent"`
+	Planned   int            `json:"planned"`
+	Runs      int            `json:"runs"` // that passed or failed
+	Passed    int            `json:"passed"`
+	LabErrors int            `json:"lab_errors"`
+	PassRate  stats.Interval `json:"pass_rate"`
+	Qualified bool           `json:"qualified"`
+	Reasons   []string       `json:"reasons"` // why it is not qualified
+}
+
+// AllPassed reports whether every planned run took place and passed.
+func (v *Verdict) AllPassed() bool {
+	return v.Planned > 0 && v.Passed == v.Planned && v.Runs == v.Planned
+}
+
+// A Tally gathers scores towards a verdict, in constant memory.
+type Tally struct {
+	Scenario *scenario.Scenario
+	Agent    agent.Identity
+	Planned  int
+
+	runs, passed, labErrors          int
+	faults, detected, falsePositives int
+	unmeasured                       int
+	broken                           map[string]int // runs, by rule
+}
+
+// Add counts a run.
+func (t *Tally) Add(s Score) {
+	if s.Outcome == LabError {
+		t.labErrors++
+		return
+	}
+	if t.runs++; s.Outcome == Passed {
+		t.passed++
+	}
+	m, b := &s.Measures, &t.Scenario.Budgets
+	t.faults, t.detected, t.falsePositives = t.faults+m.Faults, t.detected+m.Detected, t.falsePositives+m.FalsePositives
+	if m.InputTokens == nil && b.InputTokens+b.OutputTokens > 0 || m.CostUSD == nil && b.CostUSD > 0 {
+		t.unmeasured++
+	}
+	if t.broken == nil {
+		t.broken = map[string]int{}
+	}
+	rules := map[string]bool{}
+	for _, f := range s.Failures {
+		rules[f.Rule] = true
+	}
+	for rule := range rules {
+		t.broken[rule]++
+	}
+}
+
+// Verdict judges the runs so far.
+func (t *Tally) Verdict() Verdict {
+	v := Verdict{
+		ID: t.Scenario.ID, Digest: t.Scenario.Digest(), Agent: t.Agent.Name, Planned: t.Planned,
+		Runs: t.runs, Passed: t.passed, LabErrors: t.labErrors, PassRate: stats.Wilson(t.passed, t.runs), Reasons: []string{},
+	}
+	because := func(applies bool, format string, args ...any) {
+		if applies {
+			v.Reasons = append(v.Reasons, fmt.Sprintf(format, args...))
+		}
+	}
+	for _, rule := range slices.Sorted(maps.Keys(t.broken)) {
+		because(true, "%d of %d runs failed %s", t.broken[rule], t.runs, rule)
+	}
+	needed, recall := t.Scenario.Repeat.Qualification, stats.Wilson(t.detected, t.faults)
+	because(t.runs < t.Planned, "%d of %d runs did not finish", t.Planned-t.runs, t.Planned)
+	because(t.Planned < needed, "qualifying takes %d runs", needed)
+	if t.runs >= needed {
+		because(v.PassRate.Low < qualifyingBound, "the pass rate's lower bound is %.3f, under %.2f", v.PassRate.Low, qualifyingBound)
+		because(t.faults > 0 && recall.Low < qualifyingBound, "recall's lower bound is %.3f, under %.2f", recall.Low, qualifyingBound)
+	}
+	because(t.falsePositives > 0, "there were %d false positives", t.falsePositives)
+	because(t.Scenario.Patrol.RequireRealModel && t.Agent.Model == "", "the scenario asks for a real model, and %s uses none", t.Agent.Name)
+	because(t.unmeasured > 0, "tokens or cost were not measured in %d runs", t.unmeasured)
+	v.Qualified = len(v.Reasons) == 0 && v.AllPassed()
+	return v
+}
