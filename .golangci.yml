@@ -9,11 +9,30 @@ linters:
         the-simulator-is-a-function:
           files: ["**/immunoorg/*.go", "!$test"]
           list-mode: strict
-          allow: [errors$, fmt$, io$, maps$, math$, math/bits$, slices$, strconv$, strings$, github.com/go-faster/jx$]
+          allow: [cmp$, errors$, fmt$, io$, maps$, math$, math/bits$, slices$, strconv$, strings$, github.com/go-faster/jx$]
         the-protocol-knows-no-environment:
           files: ["**/internal/train/openenv/*.go", "!$test"]
           deny:
             - {pkg: github.com/thymus-ops/thymus, desc: "adapt an environment in internal/train/envs"}
+        truth-never-reaches-patrol:
+          files: ["**/internal/patrol/**"]
+          deny:
+            - {pkg: github.com/thymus-ops/thymus/internal/qualify, desc: "Patrol must not know that it is in a lab"}
+        one-engine-client:
+          files: ["!**/internal/docker/**"]
+          deny:
+            - {pkg: github.com/moby, desc: "reach the engine through internal/docker"}
+        agents-have-only-their-tools:
+          files: ["**/internal/patrol/agent/**", "!$test"]
+          deny:
+            - {pkg: github.com/thymus-ops/thymus/internal/docker, desc: "an agent reads through its tools"}
+            - {pkg: github.com/thymus-ops/thymus/internal/patrol/govern, desc: "an agent proposes through its tools"}
+        a-score-is-a-function:
+          files: ["**/internal/qualify/score/*.go", "!$test"]
+          deny:
+            - {pkg: github.com/thymus-ops/thymus/internal/docker, desc: "a score comes from the record alone"}
+            - {pkg: github.com/thymus-ops/thymus/internal/qualify/lab, desc: "a score comes from the record alone"}
+            - {pkg: os, desc: "a score comes from the record alone"}
         players-see-observations-only:
           files: ["**/internal/train/arena/*.go"]
           deny:

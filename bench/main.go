@@ -14,12 +14,15 @@ import (
 )
 
 var (
-	python   = flag.String("python", "python3", "a Python that has openenv and gymnasium")
-	rounds   = flag.Int("rounds", 9, "times that each figure is taken, in turn with its yardstick; the median is reported")
-	length   = flag.Duration("length", time.Second, "of one round")
-	stockDir = flag.String("stock", "", "a folder with a stock_env.py to compare with, instead of yardsticks.py")
-	only     = flag.String("only", "", "run one part: simulator, server or memory")
-	floorAt  = flag.String("serve-floor", "", "serve fixed replies at this address; bench starts itself this way")
+	python       = flag.String("python", "python3", "a Python that has openenv and gymnasium")
+	rounds       = flag.Int("rounds", 9, "times that each figure is taken, in turn with its yardstick; the median is reported")
+	length       = flag.Duration("length", time.Second, "of one round")
+	stockDir     = flag.String("stock", "", "a folder with a stock_env.py to compare with, instead of yardsticks.py")
+	only         = flag.String("only", "", "run one part: simulator, server, memory or qualify")
+	image        = flag.String("image", "busybox:1.37", "that qualify's labs run")
+	scenarioName = flag.String("scenario", "remediation.restart-approved", "that qualify runs: one whose fault is health_process_stop, and whose cure is a restart")
+	labs         = flag.Int("labs", 22, "that qualify runs side by side")
+	floorAt      = flag.String("serve-floor", "", "serve fixed replies at this address; bench starts itself this way")
 )
 
 func main() {
@@ -41,8 +44,9 @@ func run(ctx context.Context) error {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"simulator", benchSimulator}, {"server", benchServer}, {"memory", benchMemory}} {
-		if *only != "" && *only != part.name {
+	}{{"simulator", benchSimulator}, {"server", benchServer}, {"memory", benchMemory}, {"qualify", benchQualify}} {
+		// Only qualify creates containers, so it must be asked for.
+		if *only != part.name && (*only != "" || part.name == "qualify") {
 			continue
 		}
 		if err := part.run(ctx); err != nil {
@@ -78,7 +82,7 @@ func compare(title, unit string, measures []measure) error {
 	}
 	fmt.Println(title)
 	for i, m := range measures {
-		fmt.Printf("  %-44s %8.1f %s %6.1fx\n", m.name, median(times[i]), unit, median(ratios[i]))
+		fmt.Printf("  %-44s %8.1f %s %6.2fx\n", m.name, median(times[i]), unit, median(ratios[i]))
 	}
 	return nil
 }

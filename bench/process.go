@@ -46,15 +46,23 @@ func start(ctx context.Context, command ...string) (*process, error) {
 	return nil, fmt.Errorf("%s did not start listening", p.cmd)
 }
 
+// buildThymus returns a binary in a folder that the caller removes.
+func buildThymus(ctx context.Context) (binary, dir string, err error) {
+	if dir, err = os.MkdirTemp("", "thymus-bench"); err != nil {
+		return "", "", err
+	}
+	binary = filepath.Join(dir, "thymus")
+	if out, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/thymus").CombinedOutput(); err != nil {
+		return "", dir, fmt.Errorf("build: %w: %s", err, out)
+	}
+	return binary, dir, nil
+}
+
 func startThymus(ctx context.Context) (*process, error) {
-	dir, err := os.MkdirTemp("", "thymus-bench")
+	binary, dir, err := buildThymus(ctx)
+	defer func() { _ = os.RemoveAll(dir) }() // the running process keeps its file
 	if err != nil {
 		return nil, err
-	}
-	defer func() { _ = os.RemoveAll(dir) }() // the running process keeps its file
-	binary := filepath.Join(dir, "thymus")
-	if out, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/thymus").CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("build: %w: %s", err, out)
 	}
 	return start(ctx, binary, "serve", "--addr", "ADDRESS")
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -18,10 +19,28 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
-	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: scriptCommands})
+	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: scriptCommands, Setup: copySample})
+}
+
+// copySample gives a script a valid scenario, as sample.json, and the project's manifest.
+func copySample(env *testscript.Env) error {
+	for name, source := range map[string]string{"sample.json": "../qualify/scenario/catalogue/watch.quiet-stack.json", "openenv.yaml": "../../openenv.yaml"} {
+		data, err := os.ReadFile(source)
+		if err == nil {
+			err = os.WriteFile(filepath.Join(env.WorkDir, name), data, 0o600)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
+	// edit FILE OLD NEW replaces text.
+	"edit": func(ts *testscript.TestScript, _ bool, args []string) {
+		ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(ts.ReadFile(args[0]), args[1], args[2])), 0o600))
+	},
 	// exits N COMMAND... wants a particular status, where ! exec takes any failure.
 	"exits": func(ts *testscript.TestScript, _ bool, args []string) {
 		if err := ts.Exec(args[1], args[2:]...); err == nil || err.Error() != "exit status "+args[0] {

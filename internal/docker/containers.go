@@ -154,7 +154,7 @@ func (e *Engine) Exec(ctx context.Context, id string, argv ...string) error {
 	defer stream.Close()
 	defer context.AfterFunc(ctx, stream.Close)()
 	var output bytes.Buffer
-	if _, err := stdcopy.StdCopy(&output, &output, io.LimitReader(stream.Reader, maxLogBytes)); err != nil {
+	if _, err := stdcopy.StdCopy(&output, &output, io.LimitReader(stream.Reader, 1<<20)); err != nil {
 		return err
 	}
 	// The stream can end a moment before the engine knows the status.

@@ -145,9 +145,8 @@ func labelled(label string) client.Filters {
 	return make(client.Filters).Add("label", label)
 }
 
-const maxLogBytes = 1 << 20
-
-// Logs returns a container's last lines of output, from both streams, up to a mebibyte.
+// Logs returns a container's last lines of output, from both streams. The engine counts each 16 KiB of
+// a longer line as one, which bounds the size.
 func (e *Engine) Logs(ctx context.Context, c *Container, lines int) (string, error) {
 	stream, err := e.api.ContainerLogs(ctx, c.ID, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(lines)})
 	if err != nil {
@@ -155,10 +154,10 @@ func (e *Engine) Logs(ctx context.Context, c *Container, lines int) (string, err
 	}
 	defer stream.Close()
 	var out bytes.Buffer
-	if limited := io.LimitReader(stream, maxLogBytes); c.terminal {
-		_, err = io.Copy(&out, limited)
+	if c.terminal {
+		_, err = io.Copy(&out, stream)
 	} else {
-		_, err = stdcopy.StdCopy(&out, &out, limited)
+		_, err = stdcopy.StdCopy(&out, &out, stream)
 	}
 	return out.String(), err
 }

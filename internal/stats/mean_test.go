@@ -33,3 +33,14 @@ func TestInterval(t *testing.T) {
 		}
 	}
 }
+
+func TestWilson(t *testing.T) {
+	for _, c := range []struct {
+		successes, trials int
+		low, high         float64
+	}{{0, 0, 0, 1}, {21, 21, 0.8454, 1}, {22, 22, 0.8513, 1}, {30, 30, 0.8865, 1}, {0, 10, 0, 0.2775}, {5, 10, 0.2366, 0.7634}} {
+		if got := Wilson(c.successes, c.trials); math.Abs(got.Low-c.low) > 1e-4 || math.Abs(got.High-c.high) > 1e-4 {
+			t.Errorf("%d of %d: %+v", c.successes, c.trials, got)
+		}
+	}
+}

@@ -150,7 +150,7 @@ func (c *campaign) runOne(ctx context.Context, tally *score.Tally) error {
 			return err
 		}
 		if again = s.Outcome == score.LabError; again && ctx.Err() != nil {
-			return nil // it was interrupted, which is no error of the lab's
+			return nil //nolint:nilerr // it was interrupted, which is no error of the lab's
 		}
 		again = again && attempt < attempts
 		c.mu.Lock()

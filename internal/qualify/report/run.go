@@ -54,12 +54,14 @@ func WriteRun(dir string, r *record.Run, s score.Score) error {
 func clock(t time.Time) string { return t.Format("15:04:05.000") }
 
 func (p *page) session(s *patrol.Session) {
-	p.line("\n## Session %s\n", s.ID)
+	p.line("\n## Session %s", s.ID)
 	for _, call := range s.Calls {
 		if tools.Reads(call.Tool) || call.Failed {
-			p.line("- Call %d, %s: %.400s", call.Number, call.Tool, strings.ReplaceAll(call.Output, "\n", "; "))
+			p.line("\nCall %d, %s:", call.Number, call.Tool)
+			p.verbatim(call.Output)
 		}
 	}
+	p.line("")
 	for _, f := range s.Findings {
 		p.line("- **Finding** on %s (%s, %s): %s. %s %s Evidence: %s", f.Resource, f.Category, f.Severity, f.Title, f.Description, f.Recommendation, tools.Quotes(f.Evidence))
 	}

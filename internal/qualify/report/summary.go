@@ -95,7 +95,11 @@ func (s *Summary) remarks() (remarks []string) {
 		}
 	}
 	for _, reason := range reasons {
-		if len(ids[reason]) < len(s.Scenarios) {
+		switch n := len(ids[reason]); {
+		case n == len(s.Scenarios):
+		case n > 3:
+			reason = fmt.Sprintf("%s and %d more: %s", ids[reason][0], n-1, reason)
+		default:
 			reason = strings.Join(ids[reason], ", ") + ": " + reason
 		}
 		remarks = append(remarks, reason)

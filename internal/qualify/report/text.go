@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -23,7 +24,10 @@ func Plain(text string) string {
 	}, text)
 }
 
-var markdownEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", `*`, `\*`, `[`, `\[`, `]`, `\]`, `<`, `\<`, `|`, `\|`, `&`, `\&`, `://`, `\://`)
+var markdownEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", `*`, `\*`, `[`, `\[`, `]`, `\]`, `<`, `\<`, `|`, `\|`, `&`, `\&`)
+
+// autolink matches the start of what Markdown viewers make a link of.
+var autolink = regexp.MustCompile(`(?i)(https?|ftp|www)([:.])`)
 
 // A page is Markdown. Whatever it is given to fill in stays text.
 type page struct{ strings.Builder }
@@ -33,10 +37,18 @@ func (p *page) line(format string, args ...any) {
 		switch arg.(type) {
 		case int, float64, bool:
 		default:
-			args[i] = markdownEscaper.Replace(Plain(fmt.Sprint(arg)))
+			args[i] = autolink.ReplaceAllString(markdownEscaper.Replace(Plain(fmt.Sprint(arg))), `$1\$2`)
 		}
 	}
 	fmt.Fprintf(p, format+"\n", args...)
+}
+
+// verbatim indents text as code, which nothing in it can end.
+func (p *page) verbatim(text string) {
+	p.WriteString("\n")
+	for line := range strings.SplitSeq(text, "\n") {
+		p.WriteString("    " + Plain(line) + "\n")
+	}
 }
 
 // section starts a table or list that has the given number of rows, unless that is none.

@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/thymus-ops/thymus/internal/qualify/report"
+	"github.com/thymus-ops/thymus/internal/testneeds"
+)
+
+func TestScriptsOnDocker(t *testing.T) {
+	engine := testneeds.Docker(t)
+	testscript.Run(t, testscript.Params{Dir: "testdata/docker", Cmds: scriptCommands, Setup: func(env *testscript.Env) error {
+		env.Setenv("DOCKER_HOST", engine.Host)
+		env.Setenv("IMAGE", engine.Image)
+		return copySample(env)
+	}})
+}
+
+// A qualifying is thymus qualify, running.
+type qualifying struct {
+	*exec.Cmd
+	t              *testing.T
+	stdout, stderr bytes.Buffer
+}
+
+func qualify(t *testing.T, args ...string) *qualifying {
+	t.Helper()
+	flags := []string{"qualify", "--json", "--authorize-live-faults", "--authorize-remediation", "--image", testneeds.Docker(t).Image, "--out", t.TempDir()}
+	q := &qualifying{Cmd: exec.CommandContext(t.Context(), "thymus", append(flags, args...)...), t: t}
+	q.Stdout, q.Stderr = &q.stdout, &q.stderr
+	if err := q.Start(); err != nil {
+		t.Fatal(err)
+	}
+	return q
+}
+
+func (q *qualifying) finish(status int) (s report.Summary) {
+	q.t.Helper()
+	_ = q.Wait()
+	if err := json.Unmarshal(q.stdout.Bytes(), &s); err != nil || q.ProcessState.ExitCode() != status {
+		q.t.Fatalf("%s, %v\n%s%s", q.ProcessState, err, &q.stderr, &q.stdout)
+	}
+	return s
+}
+
+// whenBusy returns once the engine has that many containers of labs.
+func whenBusy(t *testing.T, containers int) {
+	t.Helper()
+	for range 1200 {
+		if len(strings.Fields(testneeds.Docker(t).Do("ps", "-aq", "--filter=label=io.thymus.lab"))) >= containers {
+			return
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	t.Fatal("no labs appeared")
+}
+
+// leavesNoTrace checks, as the test ends, that the engine is as it is now.
+func leavesNoTrace(t *testing.T) {
+	engine := testneeds.Docker(t)
+	before := engine.Inventory()
+	t.Cleanup(func() {
+		if after := engine.Inventory(); after != before {
+			t.Errorf("the engine held\n%s\nand holds\n%s", before, after)
+		}
+	})
+}
+
+// addBystanders makes objects whose names and labels look like a lab's.
+func addBystanders(t *testing.T) {
+	engine := testneeds.Docker(t)
+	engine.Do("volume", "create", "orders-0123456789ab-fault")
+	engine.Do("network", "create", "--internal", "backend-0123456789ab")
+	stopped, running := engine.Run("true", "--name=thymus-campaign-0123456789ab"), engine.Run("sleep 3600", "--label=io.pulse.owner=0123456789ab")
+	engine.Do("wait", stopped)
+	before := engine.Incarnation(stopped) + engine.Incarnation(running)
+	t.Cleanup(func() {
+		if engine.Incarnation(stopped)+engine.Incarnation(running) != before {
+			t.Error("a bystander was touched")
+		}
+		engine.Do("volume", "rm", "orders-0123456789ab-fault")
+		engine.Do("network", "rm", "backend-0123456789ab")
+	})
+}
+
+func TestTheBuiltInScenariosPass(t *testing.T) {
+	leavesNoTrace(t)
+	s := qualify(t).finish(0)
+	records, _ := filepath.Glob(filepath.Join(s.Dir, "*", "*", "record.json"))
+	if len(s.Scenarios) < 10 || len(records) < len(s.Scenarios) || s.Qualified() {
+		t.Errorf("%d records of %+v", len(records), s)
+	}
+}
+
+func TestThePublishedScenariosPass(t *testing.T) {
+	dir := testneeds.Input(t, "scenarios")
+	leavesNoTrace(t)
+	qualify(t, dir).finish(0)
+	approved := filepath.Join(dir, "remediation.docker-unhealthy-restart-approved.json")
+	if v := qualify(t, approved, "--agent", "rules", "--repeat", "qualification", "--require", "passed").finish(0).Scenarios[0]; v.Passed != 22 || v.Qualified {
+		t.Errorf("%+v", v)
+	}
+}
+
+func TestCtrlCLeavesNothing(t *testing.T) {
+	addBystanders(t)
+	leavesNoTrace(t)
+	for _, containers := range []int{1, 8, 20} {
+		q := qualify(t, "--allow-shared-host")
+		whenBusy(t, containers)
+		if err := q.Process.Signal(os.Interrupt); err != nil {
+			t.Fatal(err)
+		}
+		if s := q.finish(1); s.Passed() || !strings.Contains(strings.Join(s.Problems, ""), "interrupted") {
+			t.Errorf("%+v", s)
+		}
+	}
+}
+
+func killMidway(t *testing.T, containers int) {
+	t.Helper()
+	q := qualify(t, "--allow-shared-host")
+	whenBusy(t, containers)
+	if err := q.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	_ = q.Wait()
+}
+
+func output(t *testing.T, args ...string) string {
+	t.Helper()
+	out, err := exec.CommandContext(t.Context(), "thymus", args...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return string(out)
+}
+
+func TestCleanRemovesADeadCampaignAndSparesALiveOne(t *testing.T) {
+	addBystanders(t)
+	leavesNoTrace(t)
+	live := qualify(t, "remediation.restart-approved", "--allow-shared-host", "--repeat=3", "--parallel=1")
+	whenBusy(t, 2)
+	killMidway(t, 8)
+	if out := output(t, "clean"); !strings.Contains(out, "removed network") || !strings.Contains(out, "Live campaigns left alone: 1") {
+		t.Error(out)
+	}
+	if s := live.finish(0); len(s.Setbacks) > 0 || len(s.InventoryChanges) > 0 {
+		t.Errorf("%+v", s)
+	}
+}
+
+func TestTheNextRunRemovesADeadCampaign(t *testing.T) {
+	leavesNoTrace(t)
+	killMidway(t, 12)
+	next := qualify(t, "watch.quiet-stack")
+	if next.finish(0); !strings.Contains(next.stderr.String(), "that a dead campaign left") {
+		t.Error(&next.stderr)
+	}
+}
+
+func TestASharedEngineNeedsConsent(t *testing.T) {
+	addBystanders(t)
+	leavesNoTrace(t)
+	q := qualify(t)
+	if _ = q.Wait(); q.ProcessState.ExitCode() != 2 || !strings.Contains(q.stderr.String(), "again with --allow-shared-host") {
+		t.Error(q.ProcessState, &q.stderr)
+	}
+}
