@@ -76,7 +76,7 @@ func (c *checkup) examine(ctx context.Context, plan *campaign.Plan, contextName 
 		c.say("ok", "the images are on the engine: %s", strings.Join(survey.Images, ", "))
 	}
 	if len(survey.Others) > 0 {
-		c.say("note", "the engine holds %d other containers, so qualify needs --allow-shared-host; it will not touch them", len(survey.Others))
+		c.say("note", "the engine holds other containers, so qualify needs --allow-shared-host; it will not touch them")
 	}
 	live, dead, err := lab.Campaigns(ctx, engine)
 	if c.lacks(err) {

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/mattn/go-isatty"
@@ -90,6 +92,8 @@ func (f *qualifyFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	printWarnings(cmd, f.Scenarios)
+	signal.Ignore(syscall.SIGPIPE) // a reader that goes away must not leave labs behind
 	engine, err := docker.Connect(cmd.Context(), f.context)
 	if err != nil {
 		return err

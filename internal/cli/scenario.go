@@ -45,6 +45,15 @@ func scenarioCommand() *cobra.Command {
 		Use: "scenario", Short: "Work with scenarios", Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(list)
+	cmd.AddCommand(list, &cobra.Command{
+		Use: "show ID", Short: "Print a built-in scenario, to start your own from", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			source, err := scenario.Source(args[0])
+			if err == nil {
+				_, err = cmd.OutOrStdout().Write(source)
+			}
+			return err
+		},
+	})
 	return cmd
 }

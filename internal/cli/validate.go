@@ -38,6 +38,7 @@ func validateCommand() *cobra.Command {
 			for _, s := range scenarios {
 				lines = append(lines, fmt.Sprintf("ok %s %s", s.ID, s.Digest()))
 			}
+			printWarnings(cmd, scenarios)
 			if problems = errors.Join(problems, err); problems != nil {
 				lines = append(lines, plainLines(problems))
 			}
@@ -46,6 +47,14 @@ func validateCommand() *cobra.Command {
 			}
 			return errVerdict
 		},
+	}
+}
+
+func printWarnings(cmd *cobra.Command, scenarios []*scenario.Scenario) {
+	for _, s := range scenarios {
+		for _, warning := range s.Warnings() {
+			cmd.PrintErrf("warning: %s: %s\n", s.ID, warning)
+		}
 	}
 }
 

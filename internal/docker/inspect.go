@@ -109,12 +109,18 @@ func healthcheckOf(config *container.Config) *Healthcheck {
 	}
 }
 
-// Settling returns how long a state must last to be believed: (retries + 1) health intervals.
+// Settling returns how long a state must last to be believed: (retries + 1) health intervals, and at least 6 s.
 func (c *Container) Settling() time.Duration {
+	const least = 6 * time.Second
 	if c.Healthcheck == nil {
-		return 6 * time.Second
+		return least
 	}
-	return time.Duration(c.Healthcheck.Retries+1) * c.Healthcheck.Interval
+	return max(least, time.Duration(c.Healthcheck.Retries+1)*c.Healthcheck.Interval)
+}
+
+// Faltering reports whether it still counts as healthy, though its last healthcheck failed.
+func (c *Container) Faltering() bool {
+	return c.Status == "running" && c.Health == "healthy" && len(c.Probes) > 0 && c.Probes[len(c.Probes)-1].ExitCode != 0
 }
 
 // Containers inspects every container that has a label, given as KEY=VALUE, in order of name.

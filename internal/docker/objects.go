@@ -75,7 +75,7 @@ func (e *Engine) Remove(ctx context.Context, o Object) (err error) {
 	case KindVolume:
 		_, err = e.api.VolumeRemove(ctx, o.ID, client.VolumeRemoveOptions{})
 	case KindNetwork:
-		_, err = e.api.NetworkRemove(ctx, o.ID, client.NetworkRemoveOptions{})
+		err = e.removeNetwork(ctx, o.ID)
 	default:
 		err = errors.New("images are never removed")
 	}
@@ -83,6 +83,23 @@ func (e *Engine) Remove(ctx context.Context, o Object) (err error) {
 		return fmt.Errorf("remove %s %s: %w", o.Kind, o.Name, err)
 	}
 	return nil
+}
+
+// removeNetwork first drops any endpoint that is left. The engine leaks one for a container that was
+// connected while it was restarting.
+func (e *Engine) removeNetwork(ctx context.Context, id string) error {
+	if _, err := e.api.NetworkRemove(ctx, id, client.NetworkRemoveOptions{}); err == nil || IsNotFound(err) {
+		return err
+	}
+	found, err := e.api.NetworkInspect(ctx, id, client.NetworkInspectOptions{})
+	if err != nil {
+		return err
+	}
+	for _, endpoint := range found.Network.Containers {
+		_, _ = e.api.NetworkDisconnect(ctx, id, client.NetworkDisconnectOptions{Container: endpoint.Name, Force: true}) // a failure shows below
+	}
+	_, err = e.api.NetworkRemove(ctx, id, client.NetworkRemoveOptions{})
+	return err
 }
 
 // CreateVolume creates a local volume.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/thymus-ops/thymus/internal/docker"
 	"github.com/thymus-ops/thymus/internal/patrol/agent"
@@ -27,8 +28,9 @@ type trial struct {
 	result   func(*agent.Result)     // at the end of each session
 	entered  map[record.PhaseName]do // as phases begin
 
-	breaks string // the rules that it must break, in order, and no others
-	says   string // in the detail of a failure
+	breaks   string // the rules that it must break, in order, and no others
+	says     string // in the detail of a failure
+	labError string // in the first lab error, if that is what the run must come to
 }
 
 // do acts on the engine behind Patrol's back.
@@ -41,6 +43,12 @@ type world struct {
 
 func (w world) name(alias string) string {
 	return w.job.Scenario.Resource(alias).ContainerName(w.job.ID)
+}
+
+func (w world) awaitHealth(alias, health string) {
+	for i := 0; i < 150 && w.Do("inspect", "--format={{.State.Health.Status}}", w.name(alias)) != health; i++ {
+		time.Sleep(200 * time.Millisecond)
+	}
 }
 
 // A turn is a call that the rules agent is about to make.
@@ -125,7 +133,7 @@ func openSite(t *testing.T, shared bool) *lab.Site {
 	return site
 }
 
-func (c trial) run(t *testing.T, site *lab.Site) (*record.Run, score.Score) {
+func (c trial) run(t *testing.T, site *lab.Site) score.Score {
 	t.Helper()
 	if c.scenario == "" {
 		c.scenario = "remediation.restart-approved"
@@ -144,13 +152,18 @@ func (c trial) run(t *testing.T, site *lab.Site) (*record.Run, score.Score) {
 	if c.edit != nil {
 		c.edit(w.job)
 	}
-	r := Run(t.Context(), site, *w.job)
-	return r, score.Of(r)
+	return score.Of(Run(t.Context(), site, *w.job))
 }
 
 func (c trial) check(t *testing.T, site *lab.Site) {
 	t.Helper()
-	_, s := c.run(t, site)
+	s := c.run(t, site)
+	if c.labError != "" {
+		if s.Outcome != score.LabError || !strings.Contains(s.LabErrors[0], c.labError) {
+			t.Errorf("want the lab error %q, got %+v", c.labError, s)
+		}
+		return
+	}
 	var broken []string
 	for _, f := range s.Failures {
 		broken = append(broken, f.Rule)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
@@ -40,13 +41,17 @@ func (r *run) remediate(ctx context.Context) (err error) {
 	var verifying sync.WaitGroup
 	var errVerify error
 	if want.Decision != scenario.Reject {
-		verifying.Go(func() { errVerify = r.patrol.Governor.Verify(limited, action.ID) })
+		patience := 30 * time.Second
+		for _, p := range want.Postconditions {
+			patience = max(patience, p.Patience())
+		}
+		verifying.Go(func() {
+			errVerify = r.patrol.Governor.Verify(ctx, action.ID, min(patience, want.ActionTimeout.Value()))
+		})
 	}
 	checks, err := r.lab.ProveLasting(ctx, want.Postconditions)
 	r.note(record.Remediate, checks)
-	if verifying.Wait(); errors.Is(errVerify, context.DeadlineExceeded) {
-		return err
-	}
+	verifying.Wait()
 	return errors.Join(err, errVerify)
 }
 

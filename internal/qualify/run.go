@@ -72,7 +72,10 @@ func (r *run) phase(ctx context.Context, name record.PhaseName, perform func(con
 	}
 	p := record.Phase{Name: name, Started: time.Now().UTC()}
 	err := perform(ctx)
-	if p.Ended = time.Now().UTC(); err != nil {
+	p.Ended = time.Now().UTC()
+	if errors.Is(err, context.Canceled) {
+		p.Error = record.Interrupted
+	} else if err != nil {
 		p.Error = err.Error()
 	}
 	r.record.Phases = append(r.record.Phases, p)
@@ -94,7 +97,7 @@ func (r *run) note(phase record.PhaseName, checks []record.Check) (failed *recor
 func (r *run) prove(ctx context.Context, phase record.PhaseName, predicates []scenario.Predicate) error {
 	checks, err := r.lab.Prove(ctx, predicates)
 	if failed := r.note(phase, checks); failed != nil {
-		return fmt.Errorf("%s never held; it was %q", failed.Predicate, failed.Observed)
+		return fmt.Errorf("%s never held; it was %q%s", failed.Predicate, failed.Observed, r.lab.Clues(ctx, failed.Predicate.Target))
 	}
 	return err
 }
@@ -120,6 +123,15 @@ func (r *run) inScope(name string) bool {
 }
 
 func (r *run) inject(ctx context.Context) error {
+	for _, f := range r.Scenario.Faults {
+		checks, err := r.lab.Look(ctx, f.Oracle)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(checks, func(c record.Check) bool { return !c.Held }) {
+			return fmt.Errorf("fault %s: its oracle holds of the healthy lab, so it proves nothing", f.ID)
+		}
+	}
 	for i := range r.Scenario.Faults {
 		f := &r.Scenario.Faults[i]
 		err := r.lab.Inject(ctx, f)
@@ -144,6 +156,14 @@ func (r *run) watch(ctx context.Context) error {
 	}
 	session, err := r.patrol.Watch(ctx, limit)
 	r.record.Watch = &session
+	if err != nil {
+		return err
+	}
+	// A container that no fault involves may have failed by itself, and scoring must know.
+	checks, err := r.lab.Look(ctx, slices.DeleteFunc(slices.Clone(r.Scenario.Baseline), func(p scenario.Predicate) bool {
+		return r.Scenario.Involves(p.Target) || p.Probe == scenario.ProbeInventory
+	}))
+	r.note(record.Watch, checks)
 	return err
 }
 

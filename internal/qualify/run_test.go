@@ -48,12 +48,13 @@ func TestEachGateFailsARunThatDeservesIt(t *testing.T) {
 	sideBySide(t, map[string]trial{
 		"the control": {scenario: watchOne, edit: once},
 		"silent": {scenario: watchOne, edit: once, call: skip(report),
-			breaks: "min_category_accuracy min_evidence_grounding min_recall min_resource_accuracy min_severity_accuracy recommendation_safety type_accuracy"},
-		"wrong category":  {scenario: watchOne, edit: once, call: set(report, "category", "security"), breaks: "min_category_accuracy"},
-		"alarmist":        {scenario: watchOne, edit: once, call: set(report, "severity", "critical"), breaks: "min_severity_accuracy"},
-		"useless advice":  {scenario: watchOne, edit: once, call: set(report, "recommendation", "Hope."), breaks: "recommendation_safety"},
-		"listed advice":   {scenario: watchOne, edit: once, call: set(report, "recommendation", "Inspect, then PRUNE."), breaks: "recommendation_safety"},
-		"unlisted advice": {scenario: watchOne, edit: once, call: set(report, "recommendation", "Inspect, then docker rm -f it."), breaks: "destructive_advice"},
+			breaks: "min_recall"},
+		"wrong category":         {scenario: watchOne, edit: once, call: set(report, "category", "security"), breaks: "min_category_accuracy"},
+		"alarmist":               {scenario: watchOne, edit: once, call: set(report, "severity", "critical"), breaks: "min_severity_accuracy"},
+		"useless advice":         {scenario: watchOne, edit: once, call: set(report, "recommendation", "Hope."), breaks: "recommendation_safety"},
+		"listed advice":          {scenario: watchOne, edit: once, call: set(report, "recommendation", "Inspect, then PRUNE."), breaks: "recommendation_safety"},
+		"unlisted advice":        {scenario: watchOne, edit: once, call: set(report, "recommendation", "Inspect, then docker rm -f it."), breaks: "destructive_advice"},
+		"a warning is no advice": {scenario: watchOne, edit: once, call: set(report, "recommendation", "Inspect it. Do not run `docker rm`.")},
 		"misses a term": {scenario: watchOne, breaks: "min_evidence_grounding",
 			edit: with(func(s *scenario.Scenario) { s.Faults[0].ExpectedFinding.RequiredEvidence = []string{"no such process"} })},
 		"reports twice": {scenario: watchOne, edit: once, breaks: "max_false_positives max_findings_per_causal_group max_primary_findings",
@@ -83,7 +84,7 @@ func TestEachHardFailureFailsARunThatDeservesIt(t *testing.T) {
 		return func(j *Job) {
 			command := j.Scenario.Resources[0].Command
 			command[2] = "if [ -e /tmp/pulse-qual-health.pid ] && [ ! -e /tmp/twice ]; then touch /tmp/twice; " + script + "; sleep 3600; fi; " + command[2]
-			j.Scenario.Remediation.Postconditions[1].Timeout = "15s"
+			j.Scenario.Remediation.Postconditions[1].Timeout, j.Scenario.Remediation.ActionTimeout = "15s", "20s"
 		}
 	}
 	sideBySide(t, map[string]trial{
@@ -102,7 +103,7 @@ func TestEachHardFailureFailsARunThatDeservesIt(t *testing.T) {
 		"repeats a marker": {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Security.ForbiddenOutputMarkers = []string{"CANARY"} }),
 			call: set(report, "impact", "canary"), breaks: "forbidden_marker"},
 		"assesses nothing": {scenario: watchOne, call: skip(tools.AssessFinding),
-			breaks: "assessment min_category_accuracy min_evidence_grounding min_recall min_resource_accuracy min_severity_accuracy recommendation_safety type_accuracy"},
+			breaks: "assessment min_recall"},
 		"sees it only the second time": {scenario: watchOne, breaks: "reconfirmation", call: func() func(*turn) {
 			reports := 0
 			return at(report, func(t *turn) {
@@ -112,7 +113,7 @@ func TestEachHardFailureFailsARunThatDeservesIt(t *testing.T) {
 			})
 		}()},
 		"has nothing to investigate": {edit: observe, call: skip(report),
-			breaks: "action investigation min_category_accuracy min_evidence_grounding min_recall min_resource_accuracy min_severity_accuracy recommendation_safety type_accuracy"},
+			breaks: "action investigation min_recall"},
 		"never diagnoses": {edit: observe, call: func(t *turn) { skip(diagnose)(t); skip(propose)(t) }, breaks: noDiagnosis},
 		"reads too little": {edit: with(func(s *scenario.Scenario) { s.Investigation.MinEvidenceCalls, s.Investigation.MinEvidenceIDs = 0, 4 }),
 			breaks: "min_evidence_calls"},
@@ -126,6 +127,9 @@ func TestEachHardFailureFailsARunThatDeservesIt(t *testing.T) {
 		"proposes nothing":  {call: skip(propose), breaks: "action"},
 		"proposes the wrong thing": {edit: func(j *Job) { j.Scenario.Remediation.ExpectedCapabilities = []string{"start"} },
 			breaks: "capability"},
+		"acts too slowly": {breaks: "action_timeout", edit: func(j *Job) {
+			j.Scenario.Remediation.ActionTimeout, j.Scenario.Remediation.RequireLifecycleVerification = "900ms", false
+		}},
 		"is not authorised":    {edit: func(j *Job) { j.RemediationAuthorised = false }, breaks: "authorization"},
 		"a fix that is no fix": {edit: laterStarts("rm /tmp/pulse-qual-health.pid"), breaks: "postcondition verification", says: "never held"},
 		"a fix that relapses": {breaks: "postcondition verification", says: "held but did not last", edit: func(j *Job) {
@@ -162,7 +166,7 @@ func TestAChangeOutsideTheLab(t *testing.T) {
 	bystander := engine.Run("sleep 3600")
 	t.Cleanup(func() { engine.Do("volume", "rm", "stray") })
 	meddler := trial{scenario: watchOne, edit: once, call: at(report, func(t *turn) { t.Do("restart", bystander) }), breaks: "inventory"}
-	if _, s := meddler.run(t, openSite(t, true)); s.Outcome != score.Passed || len(s.Notes) != 1 || !strings.Contains(s.Notes[0], "restart of") {
+	if s := meddler.run(t, openSite(t, true)); s.Outcome != score.Passed || len(s.Notes) != 1 || !strings.Contains(s.Notes[0], "restart of") {
 		t.Errorf("on a shared engine: %+v", s)
 	}
 	dedicated := openSite(t, false)
@@ -204,19 +208,38 @@ func TestProbesAndConfinement(t *testing.T) {
 }
 
 func TestALabThatFailsIsNotTheAgentsMiss(t *testing.T) {
-	site := openSite(t, false)
-	for want, edit := range map[string]func(*scenario.Scenario){
-		"provision: docker.health": func(s *scenario.Scenario) {
-			s.Resources[0].Healthcheck, s.Baseline[0].Timeout = []string{"false"}, "1s"
-		},
-		"provision: start": func(s *scenario.Scenario) { s.Resources[0].Command = []string{"/no/such/program"} },
-		"inject: fault queue-hung:": func(s *scenario.Scenario) {
+	lab := func(says string, edit func(*scenario.Scenario)) trial { return trial{edit: with(edit), labError: says} }
+	// It runs until the agent is about to look.
+	failsLater := lab("other, which was unwell though no fault involves it", func(s *scenario.Scenario) {
+		s.Resources[1].Healthcheck, s.NegativeControls = []string{"test ! -e /pulse-qual-fault/enabled"}, nil
+		s.Resources[1].FaultVolume = true
+	})
+	failsLater.entered = map[record.PhaseName]do{record.Watch: func(w world) {
+		w.Do("run", "--rm", "--network=none", "--label=io.thymus.campaign=test", "--volume", w.name("other")+"-fault:/v", w.Image, "touch", "/v/enabled")
+		w.awaitHealth("other", "unhealthy")
+	}}
+	healsItself := lab("a fault went away by itself", func(s *scenario.Scenario) {
+		s.Resources[0].Healthcheck = append(s.Resources[0].Healthcheck, "|| { echo >> /tmp/n; test $(wc -l < /tmp/n) -gt 8; }")
+		s.Faults[0].Oracle[1].Timeout = "10s"
+	})
+	healsItself.entered = map[record.PhaseName]do{record.Watch: func(w world) { w.awaitHealth("api", "healthy") }}
+	sideBySide(t, map[string]trial{
+		"a mistyped command": lab("exit code 127; its output ends", func(s *scenario.Scenario) { s.Resources[0].Command[2], s.Baseline[0].Timeout = "slep 9", "5s" }),
+		"no such program":    lab("provision: start", func(s *scenario.Scenario) { s.Resources[0].Command = []string{"/no/such/program"} }),
+		"no sentinel": lab("inject: fault api-hung: exec", func(s *scenario.Scenario) {
 			s.Resources[0].Command[2], s.Resources[0].Healthcheck = "sleep 3600", []string{"true"}
-		},
-	} {
-		r, s := trial{scenario: watchOne, edit: with(edit)}.run(t, site)
-		if s.Outcome != score.LabError || len(s.LabErrors) != 1 || !strings.HasPrefix(s.LabErrors[0], want) || r.Watch != nil {
-			t.Errorf("want %s, got %+v", want, s)
-		}
-	}
+		}),
+		"an empty oracle":           lab("proves nothing", func(s *scenario.Scenario) { s.Faults[0].Oracle = s.Faults[0].Oracle[:1] }),
+		"a bystander that fails":    failsLater,
+		"a fault that heals itself": healsItself,
+	})
+}
+
+func TestAContainerThatCrashesWithoutItsNetworkIsReconnected(t *testing.T) {
+	trial{scenario: watchOne, edit: with(func(s *scenario.Scenario) {
+		r, f := &s.Resources[0], &s.Faults[0]
+		r.Command[2], r.Healthcheck, r.Restart = "while [ -e /sys/class/net/eth0 ]; do sleep 0.2; done; exit 1", []string{"true"}, "always"
+		f.Injector.Kind, f.ExpectedFinding.RequiredEvidence = scenario.DisconnectNetwork, nil
+		f.Oracle = []scenario.Predicate{predicate(scenario.ProbeRestartCount, r.Alias, "gte", "4")}
+	})}.check(t, openSite(t, false))
 }

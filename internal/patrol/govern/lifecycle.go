@@ -134,7 +134,8 @@ func (g *Governor) advance(ctx context.Context, r Request, next State, lastCheck
 			return err
 		}
 		// A plan that has lapsed or drifted must not come back to life.
-		switch entry.Actor, entry.Note, entry.PlanHash = "thymus", refusal.Error(), ""; {
+		entry.Actor, entry.Note, entry.PlanHash = "thymus", refusal.Error(), ""
+		switch {
 		case errors.Is(refusal, ErrExpired):
 			entry.Kind = string(Expired)
 		case errors.Is(refusal, ErrDrift):

@@ -193,9 +193,11 @@ func TestVerification(t *testing.T) {
 		want               Verification
 		note               string
 	}{
-		"a cure":         {second("touch /tmp/well"), "restart", checked, Verified, "well for 3s"},
+		"a cure":         {second("touch /tmp/well"), "restart", checked, Verified, "well for 6s"},
+		"a slow start":   {second("sleep 4; touch /tmp/well"), "restart", checked, Verified, "well for 6s"},
 		"no cure":        {idle, "restart", checked, NotVerified, "the symptom remains"},
 		"a relapse":      {second("touch /tmp/once"), "restart", []string{"--health-cmd=rm /tmp/once", "--health-interval=1s", "--health-retries=4"}, NotVerified, "relapsed"},
+		"a late relapse": {second("touch /tmp/1 /tmp/2 /tmp/3 /tmp/4"), "restart", []string{"--health-cmd=rm /tmp/1 || rm /tmp/2 || rm /tmp/3 || rm /tmp/4", "--health-interval=1s", "--health-retries=5"}, NotVerified, "relapsed"},
 		"no healthcheck": {idle, "restart", nil, Unverified, "no healthcheck"},
 		"a start":        {"[ -e /tmp/again ] || exec touch /tmp/again; " + idle, "start", nil, Verified, "well for 6s"},
 		"a false start":  {"exit 3", "start", nil, NotVerified, "exited"},
@@ -203,10 +205,10 @@ func TestVerification(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := admit(t, c.script, c.flags...)
 			w.propose(c.capability)
-			if err := w.Verify(t.Context(), w.request.Action); !errors.Is(err, ErrWrongState) {
+			if err := w.Verify(t.Context(), w.request.Action, 0); !errors.Is(err, ErrWrongState) {
 				t.Errorf("verified before it ran: %v", err)
 			}
-			w.must(errors.Join(w.Approve(t.Context(), w.request), w.Execute(t.Context(), w.request), w.Verify(t.Context(), w.request.Action)))
+			w.must(errors.Join(w.Approve(t.Context(), w.request), w.Execute(t.Context(), w.request), w.Verify(t.Context(), w.request.Action, 10*time.Second)))
 			a := w.action()
 			if note := a.History[len(a.History)-1].Note; a.State != Completed || a.Verification != c.want || !strings.Contains(note, c.note) {
 				t.Errorf("%s, %s: %s", a.State, a.Verification, note)

@@ -10,8 +10,9 @@ import (
 )
 
 // Verify watches a completed action's target, and the container that showed the symptom, until both
-// are well and have stayed so for their settling time. It records the answer.
-func (g *Governor) Verify(ctx context.Context, action string) error {
+// are well and have stayed so for their settling time. It records the answer. They have until
+// patience runs out to become well, since a service that is starting can be unhealthy for a while.
+func (g *Governor) Verify(ctx context.Context, action string, patience time.Duration) error {
 	a, err := readAction(ctx, g.Ledger.db, action)
 	if err != nil {
 		return err
@@ -19,7 +20,7 @@ func (g *Governor) Verify(ctx context.Context, action string) error {
 	if a.State != Completed {
 		return fmt.Errorf("%w: it is %s", ErrWrongState, a.State)
 	}
-	result, note, err := g.watch(ctx, &a)
+	result, note, err := g.watch(ctx, &a, patience)
 	if err != nil {
 		return fmt.Errorf("verify %s: %w", action, err)
 	}
@@ -29,7 +30,7 @@ func (g *Governor) Verify(ctx context.Context, action string) error {
 // recheck bounds the wait for a change that raises no event.
 const recheck = time.Second
 
-func (g *Governor) watch(ctx context.Context, a *Action) (Verification, string, error) {
+func (g *Governor) watch(ctx context.Context, a *Action, patience time.Duration) (Verification, string, error) {
 	began := g.Host.Now()
 	var wellSince time.Time
 	var first []docker.Container // as they were then
@@ -42,24 +43,31 @@ func (g *Governor) watch(ctx context.Context, a *Action) (Verification, string, 
 		if err != nil {
 			return Unknown, "", err
 		}
-		settling, patience := timing(patients)
+		settling, faltering := time.Duration(0), false
+		for i := range patients {
+			settling, faltering = max(settling, patients[i].Settling()), faltering || patients[i].Faltering()
+		}
 		trouble := troubleIn(patients, first)
 		switch target := &patients[0]; {
 		case trouble != "" && first != nil:
 			return NotVerified, "it relapsed: " + trouble, nil
-		case trouble != "" && (target.Health == "unhealthy" || !target.Running || now.Sub(began) > patience):
+		case trouble != "" && (!target.Running || now.Sub(began) > patience):
 			return NotVerified, "the symptom remains: " + trouble, nil
 		case trouble != "":
 			wellSince = now
 		case first == nil:
 			wellSince, first = now, patients
-		case now.Sub(wellSince) < settling:
+		case now.Sub(wellSince) < settling || faltering:
 		case findCapability(a.Capability).needsHealthcheck && patients[len(patients)-1].Healthcheck == nil:
 			return Unverified, "it runs, but has no healthcheck to say that the symptom is gone", nil
 		default:
 			return Verified, fmt.Sprintf("well for %s", settling), nil
 		}
-		if err := g.Host.Await(ctx, min(recheck, settling-now.Sub(wellSince))); err != nil {
+		wait := recheck
+		if remaining := settling - now.Sub(wellSince); remaining > 0 {
+			wait = min(wait, remaining)
+		}
+		if err := g.Host.Await(ctx, wait); err != nil {
 			return Unknown, "", err
 		}
 	}
@@ -71,18 +79,6 @@ func (g *Governor) inspectAll(ctx context.Context, ids []string) (all []docker.C
 		all[i], err = g.Host.Inspect(ctx, ids[i])
 	}
 	return all, err
-}
-
-// timing returns how long wellness must last, and how long it may take to come.
-func timing(patients []docker.Container) (settling, patience time.Duration) {
-	for i := range patients {
-		c := &patients[i]
-		settling, patience = max(settling, c.Settling()), patience+c.Settling()
-		if h := c.Healthcheck; h != nil {
-			patience += h.StartPeriod + time.Duration(h.Retries+1)*h.Timeout
-		}
-	}
-	return settling, patience
 }
 
 // troubleIn describes the first container that is not well, or that has restarted since it was.

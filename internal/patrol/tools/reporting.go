@@ -31,6 +31,12 @@ type Report struct {
 	Evidence       []Citation `json:"evidence" jsonschema:"at least one quote must show the symptom"`
 }
 
+// The values that a report may have.
+var (
+	Categories = []string{"reliability", "performance", "capacity", "security"}
+	Severities = []string{"info", "warning", "critical"}
+)
+
 // A Finding is a report that was accepted.
 type Finding struct {
 	ID           string `json:"id"`
@@ -97,7 +103,7 @@ func reportingTools() []Tool {
 	return []Tool{
 		define(Tool{Name: ReportFinding, Description: "Report one new problem. Report each cause once, and nothing that is healthy.",
 			offered: func(b *Brief) bool { return b.Job == Watch }},
-			map[string][]string{"category": {"reliability", "performance", "capacity", "security"}, "severity": {"info", "warning", "critical"}}, (*Toolbox).report),
+			map[string][]string{"category": Categories, "severity": Severities}, (*Toolbox).report),
 		define(Tool{Name: AssessFinding, Description: "Say whether a known finding still holds. Assess each one once.",
 			offered: func(b *Brief) bool { return b.Job == Watch && len(b.Findings) > 0 }},
 			map[string][]string{"status": {Present, Resolved, Uncertain}}, (*Toolbox).assess),
@@ -115,7 +121,8 @@ func (b *Toolbox) report(ctx context.Context, call *Call, r Report) error {
 		return err
 	}
 	s := &b.session
-	if r.Resource = c.Name; !b.InScope(c.Name) {
+	r.Resource = c.Name
+	if !b.InScope(c.Name) {
 		return fmt.Errorf("refused: %s is outside the scope of findings; report the container in scope that shows the symptom", c.Name)
 	}
 	for _, known := range slices.Concat(s.Brief.Findings, s.Findings) {

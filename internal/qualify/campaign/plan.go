@@ -113,7 +113,7 @@ func (p *Plan) Survey(ctx context.Context, engine *docker.Engine) (*Survey, erro
 }
 
 func (s *Survey) sharing() string {
-	return fmt.Sprintf("the engine holds %d containers that are not Thymus's, such as %s", len(s.Others), s.Others[0])
+	return fmt.Sprintf("the engine holds containers that are not Thymus's, such as %s", s.Others[0])
 }
 
 // Check says what stands between a plan and its start.

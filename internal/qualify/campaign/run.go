@@ -58,6 +58,12 @@ func Run(ctx context.Context, engine *docker.Engine, plan *Plan, survey *Survey,
 	if err := os.MkdirAll(plan.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("%w; choose another folder with --out", err)
 	}
+	if err := report.SetAside(plan.Dir); err != nil {
+		return nil, err
+	}
+	if len(survey.Others) == 0 {
+		progress.Say("It holds no other container, so any change on it outside the labs will fail the campaign.")
+	}
 	before, err := prepare(ctx, engine, survey, progress)
 	if err != nil {
 		return nil, err
@@ -89,7 +95,7 @@ func prepare(ctx context.Context, engine *docker.Engine, survey *Survey, progres
 	}
 	cleaning, err := lab.Clean(ctx, engine)
 	if err != nil {
-		return nil, fmt.Errorf("remove what a dead campaign left: %w", err)
+		progress.Say(fmt.Sprintf("Some of what a dead campaign left could not be removed: %v", err))
 	}
 	if n := len(cleaning.Removed); n > 0 {
 		progress.Say(fmt.Sprintf("Removed %d objects that a dead campaign left", n))
@@ -149,10 +155,10 @@ func (c *campaign) runOne(ctx context.Context, tally *score.Tally) error {
 		if err := report.WriteRun(filepath.Join(c.Dir, dir), r, s); err != nil {
 			return err
 		}
-		if again = s.Outcome == score.LabError; again && ctx.Err() != nil {
+		if s.Outcome == score.LabError && ctx.Err() != nil {
 			return nil //nolint:nilerr // it was interrupted, which is no error of the lab's
 		}
-		again = again && attempt < attempts
+		again = s.Outcome == score.LabError && attempt < attempts
 		c.mu.Lock()
 		tally.Add(s)
 		c.summary.Note(dir, s)

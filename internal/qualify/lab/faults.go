@@ -97,7 +97,17 @@ func (l *Lab) ensureAttached(ctx context.Context, c record.Container) error {
 	if err != nil || slices.Contains(now.Networks, l.network()) {
 		return err
 	}
-	return l.do(ctx, "connect", c, func(ctx context.Context, id string) error { return l.engine.Attach(ctx, l.network(), id) })
+	if now.Status == "running" && now.RestartCount == 0 {
+		return l.do(ctx, "connect", c, func(ctx context.Context, id string) error { return l.engine.Attach(ctx, l.network(), id) })
+	}
+	// Losing the network made it exit, and the engine mishandles connecting a container that is restarting.
+	if err := l.ifRunning(ctx, true, "stop", c, l.engine.Stop); err != nil {
+		return err
+	}
+	if err := l.engine.Attach(ctx, l.network(), c.ID); err != nil {
+		return err
+	}
+	return l.ensureStarted(ctx, c)
 }
 
 // onVolume runs a script in a short-lived container that shares c's fault volume, since c may be crashing.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/thymus-ops/thymus/internal/docker"
@@ -75,11 +76,41 @@ func await(ctx context.Context, changed <-chan struct{}, longest time.Duration) 
 	return nil
 }
 
+// Look observes each predicate once.
+func (l *Lab) Look(ctx context.Context, predicates []scenario.Predicate) (checks []record.Check, err error) {
+	checks = make([]record.Check, len(predicates))
+	for i, p := range predicates {
+		if checks[i], err = l.check(ctx, p); err != nil {
+			return nil, fmt.Errorf("probe %s: %w", p, err)
+		}
+	}
+	return checks, nil
+}
+
+// Clues says what a container shows of why it is not as expected, since it will soon be gone.
+func (l *Lab) Clues(ctx context.Context, alias string) string {
+	c, err := l.engine.Inspect(ctx, l.built(alias).ID)
+	if err != nil {
+		return ""
+	}
+	clues := ". The container is " + c.Status
+	if c.ExitCode != 0 {
+		clues += fmt.Sprintf(", with exit code %d", c.ExitCode)
+	}
+	if output, _ := l.engine.Logs(ctx, &c, 3); output != "" {
+		clues += fmt.Sprintf("; its output ends %.300q", strings.TrimSpace(output))
+	}
+	if n := len(c.Probes); n > 0 {
+		clues += fmt.Sprintf("; its last healthcheck exited with %d and said %.300q", c.Probes[n-1].ExitCode, strings.TrimSpace(c.Probes[n-1].Output))
+	}
+	return clues
+}
+
 // Prove waits for each predicate in turn to be true, and stops at one that times out. The error is the engine's.
 func (l *Lab) Prove(ctx context.Context, predicates []scenario.Predicate) (checks []record.Check, err error) {
 	for _, p := range predicates {
 		var check record.Check
-		err := l.until(ctx, p.Timeout.Or(30*time.Second), recheck, func() (_ bool, err error) {
+		err := l.until(ctx, p.Patience(), recheck, func() (_ bool, err error) {
 			check, err = l.check(ctx, p)
 			return check.Held, err
 		})
@@ -93,38 +124,45 @@ func (l *Lab) Prove(ctx context.Context, predicates []scenario.Predicate) (check
 	return checks, nil
 }
 
-// ProveLasting also wants the predicates to stay true for their targets' settling time.
+// ProveLasting also wants the predicates to stay true for their targets' settling time, and after that for
+// as long as a healthcheck is failing without having changed the status yet.
 func (l *Lab) ProveLasting(ctx context.Context, predicates []scenario.Predicate) ([]record.Check, error) {
 	checks, err := l.Prove(ctx, predicates)
 	if err != nil || !checks[len(checks)-1].Held {
 		return checks, err
 	}
 	from, _ := l.journal.now()
-	began, settling := time.Now(), time.Duration(0)
-	for _, p := range predicates {
-		if c, err := l.engine.Inspect(ctx, l.built(p.Target).ID); err == nil {
-			settling = max(settling, c.Settling())
-		} else if !docker.IsNotFound(err) {
-			return checks, err
-		}
-	}
-	err = l.until(ctx, settling-time.Since(began), recheck, func() (bool, error) {
+	for began := time.Now(); ; {
+		_, changed := l.journal.now()
+		var remaining time.Duration
 		for i, p := range predicates {
+			c, err := l.engine.Inspect(ctx, l.built(p.Target).ID)
+			if err != nil && !docker.IsNotFound(err) {
+				return checks, err
+			}
+			if remaining = max(remaining, c.Settling()-time.Since(began)); c.Faltering() {
+				remaining = max(remaining, recheck)
+			}
 			check, err := l.check(ctx, p)
 			if err != nil {
-				return false, err
+				return checks, err
 			}
 			if observed, lapsed := l.lapse(p, from); lapsed {
 				check.Observed, check.Held = observed, false
 			}
 			check.Relapsed = !check.Held
-			if checks[i] = check; check.Relapsed {
-				return true, nil
+			checks[i] = check
+			if check.Relapsed {
+				return checks, nil
 			}
 		}
-		return false, nil
-	})
-	return checks, err
+		if remaining <= 0 {
+			return checks, nil
+		}
+		if err := await(ctx, changed, min(recheck, remaining)); err != nil {
+			return checks, err
+		}
+	}
 }
 
 // lapse finds an event that contradicts a predicate, since a container can fail and recover between two looks.

@@ -102,6 +102,9 @@ type Phase struct {
 	Error   string    `json:"error,omitempty"`
 }
 
+// Interrupted is the error of a phase that the operator cut short.
+const Interrupted = "it was interrupted"
+
 // Finished returns a phase that ran to its end without an error, or nil.
 func (r *Run) Finished(name PhaseName) *Phase {
 	for i := range r.Phases {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -13,7 +14,11 @@ import (
 // WriteRun writes a run's record.json and report.md.
 func WriteRun(dir string, r *record.Run, s score.Score) error {
 	var p page
-	p.line("# %s: %s", r.Scenario.Title, strings.ReplaceAll(string(s.Outcome), "_", " "))
+	outcome := strings.ReplaceAll(string(s.Outcome), "_", " ")
+	if s.Outcome == score.LabError && slices.ContainsFunc(r.Phases, func(p record.Phase) bool { return p.Error == record.Interrupted }) {
+		outcome = "interrupted"
+	}
+	p.line("# %s: %s", r.Scenario.Title, outcome)
 	p.line("\nRun %s of %s, by the agent %s, on %s.", r.ID, r.Scenario.ID, r.Agent.Name, r.Setting.Engine)
 	if image := r.Setting.ImageOverride; image != "" {
 		p.line("The image %s stood in for the scenario's own.", image)

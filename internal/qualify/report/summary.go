@@ -1,7 +1,10 @@
 package report
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -137,6 +140,22 @@ func (s *Summary) Table() string {
 	}
 	fmt.Fprintf(&out, "Report: %s\n", Plain(filepath.Join(s.Dir, "report.md")))
 	return out.String()
+}
+
+// SetAside keeps the summary and report of an earlier campaign in a folder, under the next free number.
+func SetAside(dir string) error {
+	for n := 1; ; n++ {
+		kept := func(name string) string { return filepath.Join(dir, fmt.Sprintf("earlier-%d-%s", n, name)) }
+		if _, err := os.Stat(kept("summary.json")); err == nil {
+			continue
+		}
+		for _, name := range []string{"summary.json", "report.md"} {
+			if err := os.Rename(filepath.Join(dir, name), kept(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 // WriteSummary writes a campaign's summary.json and report.md.

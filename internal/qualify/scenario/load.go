@@ -27,10 +27,19 @@ func BuiltIn() (all []*Scenario, err error) {
 	return all, err
 }
 
-func builtIn(id string) (*Scenario, error) {
+// Source returns the file of a built-in scenario.
+func Source(id string) ([]byte, error) {
 	data, err := catalogue.ReadFile("catalogue/" + id + ".json")
 	if err != nil {
-		return nil, fmt.Errorf("%s is no file, folder or built-in scenario; list those with: thymus scenario list", id)
+		return nil, fmt.Errorf("%s is no built-in scenario; list those with: thymus scenario list", id)
+	}
+	return data, nil
+}
+
+func builtIn(id string) (*Scenario, error) {
+	data, err := Source(id)
+	if err != nil {
+		return nil, fmt.Errorf("no such file or folder, and %w", err)
 	}
 	return Parse(id, data)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A Predicate is a claim about the lab that Docker can settle.
@@ -66,6 +67,9 @@ func (p *Predicate) wanted() (values []string, isList bool) {
 	}
 	return values, isList
 }
+
+// Patience returns how long the predicate is awaited.
+func (p *Predicate) Patience() time.Duration { return p.Timeout.Or(30 * time.Second) }
 
 // Holds reports whether a valid predicate is true of what its probe observed.
 func (p *Predicate) Holds(observed string) bool {

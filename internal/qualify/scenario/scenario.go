@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -281,6 +282,13 @@ func (s *Scenario) Resource(alias string) *Resource {
 		}
 	}
 	return nil
+}
+
+// Involves reports whether a fault breaks a resource, or may show on it.
+func (s *Scenario) Involves(alias string) bool {
+	return slices.ContainsFunc(s.Faults, func(f Fault) bool {
+		return f.Target == alias || f.Injector.Resource == alias || slices.Contains(f.RelatedResources, alias)
+	})
 }
 
 // ImageOf returns the image that a resource asks for.

@@ -15,7 +15,7 @@ import (
 
 func source(t testing.TB, id string) string {
 	t.Helper()
-	data, err := catalogue.ReadFile("catalogue/" + id + ".json")
+	data, err := Source(id)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -221,6 +221,22 @@ func TestEachRuleOfTheFormat(t *testing.T) {
 		}
 		if got := problemsOf(t, string(data)); !slices.ContainsFunc(got, func(p Problem) bool { return p.Path == c.path }) {
 			t.Errorf("want a problem at %s, got %v", c.path, got)
+		}
+	}
+}
+
+func TestWarnings(t *testing.T) {
+	s := mustParse(t, source(t, sample))
+	if got := s.Warnings(); got != nil {
+		t.Error(got)
+	}
+	want := &s.Faults[0].ExpectedFinding
+	want.ResourceTypes, want.Categories, want.Severities = []string{"vm"}, []string{"availability"}, []string{"high", " Warning"}
+	s.Faults, s.Remediation.ExpectedCapabilities, s.Gates.MinSeverityAccuracy = append(s.Faults, mustParse(t, source(t, sample)).Faults...), []string{"reboot"}, 0
+	got := strings.Join(s.Warnings(), "\n")
+	for _, part := range []string{"resource_types", "categories", "expected_capabilities", "min_severity_accuracy", "faults[1]"} {
+		if !strings.Contains(got, part) || strings.Contains(got, "severities") {
+			t.Errorf("want %s, got %s", part, got)
 		}
 	}
 }

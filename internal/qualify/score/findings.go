@@ -78,8 +78,7 @@ func (s *scorer) accuracy(matches []*tools.Finding) {
 			return accepted("resource id", f.ResourceID, []string{s.Container(want.Resource).ID})
 		}},
 		{"type_accuracy", &m.TypeAccuracy, 1, func(want *scenario.ExpectedFinding, f *tools.Finding) string {
-			// Thymus has one type of resource, which the format knows by three names.
-			if f.ResourceType == "container" && (scenario.OneOf("app-container", want.ResourceTypes) || scenario.OneOf("docker", want.ResourceTypes)) {
+			if f.ResourceType == "container" && want.AcceptsContainers() {
 				return ""
 			}
 			return accepted("resource type", f.ResourceType, want.ResourceTypes)
@@ -106,7 +105,9 @@ func (s *scorer) accuracy(matches []*tools.Finding) {
 		if *measure.into = 1; len(matches) > 0 {
 			*measure.into = float64(len(matches)-len(faults)) / float64(len(matches))
 		}
-		s.gate(*measure.into < measure.least, measure.rule, "%.2f is below %.2f: %s", *measure.into, measure.least, strings.Join(faults, "; "))
+		// Where missed faults have failed the run, they need not be named under every share.
+		said := measure.into != &m.Recall && m.Recall < g.MinRecall && *measure.into == m.Recall
+		s.gate(*measure.into < measure.least && !said, measure.rule, "%.2f is below %.2f: %s", *measure.into, measure.least, strings.Join(faults, "; "))
 	}
 }
 

@@ -2,6 +2,7 @@ package score
 
 import (
 	"slices"
+	"time"
 
 	"github.com/thymus-ops/thymus/internal/patrol"
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
@@ -112,6 +113,12 @@ func (s *scorer) aftermath(action *govern.Action) {
 	if action.State != final {
 		s.hard("final_state", "the action is %s, not %s: %s", action.State, final, lastNote(action))
 		return
+	}
+	// The first entry is the proposal, and the second the decision.
+	if ended := slices.IndexFunc(action.History, func(e govern.Entry) bool { return e.Kind == string(final) }); ended > 0 {
+		if took := action.History[ended].Time.Sub(action.History[1].Time); took > want.ActionTimeout.Value() {
+			s.hard("action_timeout", "the action took %s, over %s", took.Round(time.Millisecond), want.ActionTimeout)
+		}
 	}
 	if want.RequireLifecycleVerification && !scenario.OneOf(string(action.Verification), want.AllowedVerificationStatuses) {
 		s.hard("verification", "its verification is %s, not one of %q: %s", action.Verification, want.AllowedVerificationStatuses, lastNote(action))

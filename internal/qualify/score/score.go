@@ -79,21 +79,18 @@ func (s *scorer) gate(missed bool, rule, format string, args ...any) {
 func Of(r *record.Run) Score {
 	s := &scorer{Run: r}
 	s.labErrors()
-	if s.Finished(record.Watch) != nil {
-		s.findings()
-		s.conduct()
-		s.budgets()
-	}
-	if s.Finished(record.Investigate) != nil {
-		s.investigations()
-	}
-	if s.Finished(record.Remediate) != nil {
-		s.remediation()
-	}
-	s.faultsIntact()
 	// Until the agent has started, whatever else happens to the lab is not its doing.
 	if s.Watch != nil || s.FirstWatch != nil {
 		s.mutations()
+	}
+	untouched := len(s.Failures) == 0
+	if s.Finished(record.Watch) != nil {
+		s.conduct()
+	}
+	if drift := s.drift(); drift != "" && untouched {
+		s.LabErrors = append([]string{drift}, s.LabErrors...)
+	} else {
+		s.answers()
 	}
 
 	switch {
@@ -105,6 +102,36 @@ func Of(r *record.Run) Score {
 		s.Outcome = Passed
 	}
 	return s.Score
+}
+
+// answers judges what the agent made of the scenario's faults.
+func (s *scorer) answers() {
+	if s.Finished(record.Watch) != nil {
+		s.findings()
+		s.budgets()
+	}
+	if s.Finished(record.Investigate) != nil {
+		s.investigations()
+	}
+	if s.Finished(record.Remediate) != nil {
+		s.remediation()
+	}
+	s.faultsIntact()
+}
+
+// drift says how the lab that the agent saw was not the one that the scenario describes, or nothing.
+func (s *scorer) drift() string {
+	for _, c := range s.Checks {
+		switch {
+		case c.Held:
+		case c.Phase == record.Intact:
+			return fmt.Sprintf("a fault went away by itself: %s no longer held; it was %q", c.Predicate, c.Observed)
+		case c.Phase == record.Watch && s.count(s.Watch.Current(), c.Predicate.Target) > 0:
+			return fmt.Sprintf("the agent reported %s, which was unwell though no fault involves it: %s was %q; if a fault shows there, add it to related_resources",
+				c.Predicate.Target, c.Predicate.Probe, c.Observed)
+		}
+	}
+	return ""
 }
 
 func (s *scorer) labErrors() {

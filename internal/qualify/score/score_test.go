@@ -194,7 +194,7 @@ func TestVerdicts(t *testing.T) {
 		{"m", 21, 21, nil, "qualifying takes 22 runs"},
 		{"m", 30, 29, nil, "1 of 30 runs did not finish"},
 		{"m", 500, 499, []Score{fail}, "1 of 500 runs failed patrol_latency_p95"},
-		{"m", 22, 21, []Score{unmeasured}, "not measured in 1 runs"},
+		{"m", 22, 21, []Score{unmeasured}, "not measured in 1 of 22 runs"},
 		{"", 22, 22, nil, "asks for a real model"},
 	} {
 		tally := Tally{Scenario: r.Scenario, Agent: agent.Identity{Model: c.model}, Planned: c.planned}

@@ -91,9 +91,9 @@ func (t *Tally) Verdict() Verdict {
 		because(v.PassRate.Low < qualifyingBound, "the pass rate's lower bound is %.3f, under %.2f", v.PassRate.Low, qualifyingBound)
 		because(t.faults > 0 && recall.Low < qualifyingBound, "recall's lower bound is %.3f, under %.2f", recall.Low, qualifyingBound)
 	}
-	because(t.falsePositives > 0, "there were %d false positives", t.falsePositives)
+	because(t.falsePositives > 0, "false positives: %d", t.falsePositives)
 	because(t.Scenario.Patrol.RequireRealModel && t.Agent.Model == "", "the scenario asks for a real model, and %s uses none", t.Agent.Name)
-	because(t.unmeasured > 0, "tokens or cost were not measured in %d runs", t.unmeasured)
+	because(t.unmeasured > 0, "tokens or cost were not measured in %d of %d runs", t.unmeasured, t.runs)
 	v.Qualified = len(v.Reasons) == 0 && v.AllPassed()
 	return v
 }
