@@ -9,7 +9,7 @@ linters:
         the-simulator-is-a-function:
           files: ["**/immunoorg/*.go", "!$test"]
           list-mode: strict
-          allow: [cmp$, errors$, fmt$, io$, maps$, math$, math/bits$, slices$, strconv$, strings$, github.com/go-faster/jx$]
+          allow: [cmp$, errors$, fmt$, io$, iter$, maps$, math$, math/bits$, slices$, strconv$, strings$, unicode$, github.com/go-faster/jx$]
         the-protocol-knows-no-environment:
           files: ["**/internal/train/openenv/*.go", "!$test"]
           deny:

@@ -106,6 +106,9 @@ func (k Kind) Type() ActionType {
 // Target returns what the action is aimed at.
 func (k Kind) Target() Target { return specs[k].target }
 
+// Fixes returns the flaw that the action is the remedy for, or NoFlaw.
+func (k Kind) Fixes() Flaw { return Flaw(bits.TrailingZeros8(uint8(specs[k].fixes)) % int(flawCount)) }
+
 // NeedsApproval reports whether the action is a request that a department decides on.
 func (k Kind) NeedsApproval() bool { return specs[k].approval }
 
@@ -170,9 +173,13 @@ func (s *spec) usedFields() (used Action) {
 	return used
 }
 
+// Approvable returns the actions that need approval.
+func Approvable() KindSet { return approvable }
+
 const allKinds = KindSet(1<<kindCount - 1)
 
-func (t ActionType) kinds() (s KindSet) {
+// Kinds returns the actions of the type.
+func (t ActionType) Kinds() (s KindSet) {
 	for k := BlockPort; k < kindCount; k++ {
 		if k.Type() == t {
 			s.add(k)

@@ -133,7 +133,7 @@ func (f *actionFields) decodeManifestField(d *jx.Decoder, key []byte) error {
 	k, known := kindsByName[string(name)]
 	switch {
 	case !known:
-		return fmt.Errorf("unknown %s %.60q; choose one of %s, or leave it out to wait", key, name, kindList(ActionType(family).kinds()))
+		return fmt.Errorf("unknown %s %.60q; choose one of %s, or leave it out to wait", key, name, kindList(ActionType(family).Kinds()))
 	case k != Wait && k.Type() != ActionType(family):
 		return fmt.Errorf("%s is not a %s; send it as %s", k, key, subActionKeys[k.Type()])
 	}
@@ -240,24 +240,6 @@ func (f *actionFields) resolve(o *Observation) Move {
 
 // normal forgives the letter case and stray spaces that people and models type.
 func normal(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
-
-func (o *Observation) findHost(id []byte) int {
-	ids := levels[o.Level-1].hostIDs
-	if i := indexOf(ids, id); i != None {
-		return i
-	}
-	return slices.Index(ids, normal(string(id)))
-}
-
-func (o *Observation) findDepartment(id []byte) int {
-	name := strings.TrimPrefix(normal(string(id)), "dept-")
-	for i := range o.Departments {
-		if o.DepartmentID(i)[len("dept-"):] == name {
-			return i
-		}
-	}
-	return None
-}
 
 // AppendAction appends an action in the manifest's JSON form. A target that does not exist is left out.
 func (o *Observation) AppendAction(dst []byte, a Action) []byte {

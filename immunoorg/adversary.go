@@ -29,7 +29,7 @@ type foothold struct {
 const (
 	harmPeriod     = 4
 	minWaveGap     = 4
-	maxFamiliarity = 6
+	maxFamiliarity = 10
 	lastCall       = 15 // no attack starts this close to the horizon, where none could be contained
 )
 
@@ -53,7 +53,7 @@ func (e *Episode) launch(index int) {
 	}
 	d := e.luck.waves.at(c.waves, index)
 	if c.Flaw != NoFlaw {
-		c.nextWave = o.Time + max(minWaveGap, e.level.waveGap.draw(&d)-e.insiderHaste(c))
+		c.nextWave = o.Time + max(minWaveGap, e.level.waveGap.draw(&d)-min(c.waves, maxFamiliarity)-e.insiderHaste(c))
 	}
 	entry := e.chooseEntry(c, &d)
 	c.waves++
@@ -65,18 +65,19 @@ func (e *Episode) launch(index int) {
 	}
 
 	v := &vectors[c.vector]
-	a := attack{cause: index, entry: entry, startedAt: o.Time, vector: c.vector, stealth: v.stealth + e.habits.stealth()}
+	a := attack{cause: index, entry: entry, startedAt: o.Time, vector: c.vector, stealth: v.stealth + c.stealth + e.habits.stealth()}
 	if v.pace > 0 {
-		a.pace = max(2, v.pace+e.level.spreadLag-e.habits.haste())
+		a.pace = max(2, v.pace+e.level.spreadLag-c.haste-e.habits.haste())
 	}
 	// Each attack holds a host and the entry is free, so a slot is too.
 	slot := slices.IndexFunc(e.attacks, func(a attack) bool { return a.held == 0 })
 	e.attacks[slot] = a
 	e.books.launched++
-	// An attacker who returns knows the place: each wave takes more, and later ones more hosts at once.
+	// An attacker who returns knows the place: each wave comes sooner and takes more, and later ones more hosts at once.
 	e.books.steal(int64(v.severity*min(c.waves, maxFamiliarity)) * breakInLoss * int64(e.level.exposure) / 100)
 	e.occupy(entry, slot, &d)
-	for _, next := range o.Hosts[entry].Links[:min(2, c.waves/3)] {
+	links := o.Links(entry)
+	for _, next := range links[:min(2, c.waves/3, len(links))] {
 		if e.open(next) {
 			e.occupy(next, slot, &d)
 		}
@@ -132,7 +133,7 @@ func (e *Episode) occupy(host, index int, d *dice) {
 func (e *Episode) scheduleSpread(host int, d *dice) {
 	f := &e.hosts[host].foothold
 	pace := e.attacks[f.attack].pace
-	if pace == 0 {
+	if pace == 0 || e.seen.Hosts[host].linkCount == 0 {
 		return
 	}
 	if e.ownerHas(host, ExcessPrivilege) {
@@ -163,7 +164,7 @@ func (e *Episode) runFoothold(host int) {
 func (e *Episode) spread(from int) {
 	o := &e.seen
 	d := e.luck.moves.at(o.Time, from)
-	to, luck := o.Hosts[from].Links[d.below(len(o.Hosts[from].Links))], d.below(100)
+	to, luck := o.Links(from)[d.below(len(o.Links(from)))], d.below(100)
 	e.scheduleSpread(from, &d)
 	if !e.open(to) || o.Hosts[from].QuarantinedUntil != 0 || e.lured(from, from) || e.lured(from, to) {
 		return

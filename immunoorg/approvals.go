@@ -121,6 +121,7 @@ func (e *Episode) advance(r *Request, due *int) bool {
 		if why, denied := e.decide(r); denied {
 			if why == Unconvinced {
 				o.credit(r.Approver, r.Approver, unfoundedTrust)
+				e.books.cryWolf()
 			}
 			o.deny(a, why)
 			return false

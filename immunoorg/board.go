@@ -62,26 +62,41 @@ type board struct {
 	meetsAt   int // or 0 for never
 }
 
-var boardGap = span{15, 30}
+var boardGap, restlessGap = span{15, 30}, span{10, 20}
+
+// seatBoard starts the board off. One in conflict has met already.
+func (e *Episode) seatBoard() {
+	if e.config.Family == BoardConflictFamily {
+		e.issue(e.drawDirective())
+	} else {
+		e.scheduleBoard()
+	}
+}
 
 // scheduleBoard sets the next meeting. Level 1 has none, but a trainer may still send directives.
 func (e *Episode) scheduleBoard() {
-	if e.level.flaws > 0 {
-		d := e.luck.board.at(e.seen.Time, 0)
+	d := e.luck.board.at(e.seen.Time, 0)
+	switch {
+	case e.config.Family == BoardConflictFamily:
+		e.board.meetsAt = e.seen.Time + restlessGap.draw(&d)
+	case e.level.flaws > 0:
 		e.board.meetsAt = e.seen.Time + boardGap.draw(&d)
 	}
 }
 
+func (e *Episode) drawDirective() Directive {
+	d := e.luck.board.at(e.seen.Time, 1)
+	if d.chance(70) || e.config.Family == BoardConflictFamily {
+		return Directive(d.between(1, int(directiveCount)-1))
+	}
+	return NoDirective
+}
+
 func (e *Episode) runBoard() {
-	if e.seen.Time != e.board.meetsAt {
-		return
+	if e.seen.Time == e.board.meetsAt {
+		e.issue(e.drawDirective())
+		e.seen.log(Event{Kind: BoardMeeting, Subject: None})
 	}
-	d, next := e.luck.board.at(e.seen.Time, 1), NoDirective
-	if d.chance(70) {
-		next = Directive(d.between(1, int(directiveCount)-1))
-	}
-	e.issue(next)
-	e.seen.log(Event{Kind: BoardMeeting, Subject: None})
 }
 
 // Direct makes the board issue a directive now. It stands until the board next meets. The defender

@@ -10,7 +10,7 @@
 package immunoorg
 
 // RulesVersion changes whenever some seed and actions give another outcome.
-const RulesVersion = 1
+const RulesVersion = 2
 
 // None stands where an index names no host or department.
 const None = -1

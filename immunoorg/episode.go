@@ -11,6 +11,8 @@ type Config struct {
 	Level int // 1 to Levels
 	// MaxSteps, if positive, limits the actions played. The time that then remains is played out idle.
 	MaxSteps int
+	Family   Family
+	World    *World // or nil for a company that the seed draws
 }
 
 // ErrDone is returned for a move in an episode that has ended.
@@ -69,8 +71,8 @@ func New(c Config) (*Episode, error) {
 
 // Reset starts a new episode in e's memory. After an error e is unchanged.
 func (e *Episode) Reset(c Config) error {
-	if c.Level < 1 || c.Level > Levels {
-		return errNoLevel(c.Level)
+	if err := c.Check(); err != nil {
+		return err
 	}
 	l, o := &levels[c.Level-1], &e.seen
 	*e = Episode{
@@ -80,9 +82,9 @@ func (e *Episode) Reset(c Config) error {
 		books: openingBooks,
 		seen: Observation{
 			Level: c.Level, Horizon: l.horizon, WarRoom: WarRoom{Credibility: 100},
-			Hosts: o.Hosts, Departments: o.Departments, Channels: o.Channels,
+			Hosts: o.Hosts, Departments: o.Departments, Channels: o.Channels, Log: o.Log, links: o.links,
 			Cases: emptied(o.Cases, l.vectors), Requests: emptied(o.Requests, maxRequests),
-			Leads: emptied(o.Leads, maxLeads), Log: emptied(o.Log, maxLog(l)),
+			Leads: emptied(o.Leads, maxLeads),
 		},
 	}
 	e.rows.forget()
@@ -90,12 +92,24 @@ func (e *Episode) Reset(c Config) error {
 	seed := dice(c.Seed)
 	root := stream(seed.next()).at(c.Level, 0)
 	e.luck = newLuck(dice(root.next()))
-	world := dice(root.next())
-	e.drawNetwork(&world)
-	e.drawOrganisation(&world)
-	e.drawCauses(&world)
-	e.drawWarRoom(&world)
-	e.scheduleBoard()
+	// What shows and what is hidden have dice of their own, so that neither gives the other away.
+	shown, hidden := dice(root.next()), dice(root.next())
+	if c.World == nil {
+		e.drawNetwork(&shown)
+		e.drawOrganisation(&shown)
+	} else {
+		e.copyCompany(c.World)
+	}
+	o.Log = emptied(o.Log, maxLog(len(o.Hosts)))
+	e.startHosts(&hidden)
+	e.drawWarRoom(&hidden)
+	e.drawCauses(&hidden)
+	e.seatBoard()
+	if c.World != nil {
+		for i := range c.World.reforms {
+			e.inherit(&c.World.reforms[i])
+		}
+	}
 	return nil
 }
 

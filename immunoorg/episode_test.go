@@ -37,7 +37,7 @@ func mixedPlay(tb testing.TB, e *Episode, each func(reward float64)) {
 // The digest holds in every process and on every platform. If a change to the rules moves it, raise
 // RulesVersion and measure the baselines in docs/training.md again.
 func TestSeedsAndActionsGiveTheRecordedBytes(t *testing.T) {
-	const want = "1:a32ccd71e0b8f0da4c297df1"
+	const want = "2:0aa61816e84897bc0805dad0"
 	digest, e := sha256.New(), new(Episode)
 	for seed := range uint64(40) {
 		if err := e.Reset(Config{Seed: seed << 30, Level: 1 + int(seed%Levels)}); err != nil {

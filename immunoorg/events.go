@@ -44,7 +44,7 @@ const recentLogs = 10
 
 // maxLog bounds the log. In each of the two steps that an action can take, a host yields at most two
 // events; so does a request, and a few come from elsewhere.
-func maxLog(l *level) int { return recentLogs + 2*(2*len(l.hostIDs)+2*maxRequests+8) }
+func maxLog(hosts int) int { return recentLogs + 2*(2*hosts+2*maxRequests+8) }
 
 func (o *Observation) log(e Event) {
 	o.Log = append(o.Log, Event{})
@@ -58,5 +58,5 @@ func (o *Observation) startNews() {
 	if extra := len(o.Log) - recentLogs; extra > 0 {
 		o.Log = o.Log[:copy(o.Log, o.Log[extra:])]
 	}
-	o.news = len(o.Log)
+	o.news, o.began = len(o.Log), o.Time
 }

@@ -24,6 +24,9 @@ var (
 	flawList  = strings.Join(flawNames[1:], ", ")
 )
 
+// Flaws is the number of flaws, NoFlaw included.
+const Flaws = int(flawCount)
+
 func (f Flaw) String() string { return flawNames[f] }
 
 // Fix returns the cheapest action that fixes the flaw.
@@ -73,34 +76,43 @@ func (f *Fault) FixedBy(a *Action) bool {
 // A cause is a source of attacks. At level 1 it is plain bad luck, and strikes once.
 type cause struct {
 	Fault
-	nextWave  int // or 0 for never
-	waves     int
-	noticed   int // of its attacks, by the defender
-	preserved int // artefacts of its attacks that wait for the belief map
-	vector    Vector
-	fixed     bool
+	nextWave       int // or 0 for never
+	waves          int
+	noticed        int // of its attacks, by the defender
+	preserved      int // artefacts of its attacks that wait for the belief map
+	stealth, haste int // beyond its vector's
+	vector         Vector
+	fixed          bool
 }
 
 func (c *cause) open() bool { return c.Flaw != NoFlaw && !c.fixed }
 
 // drawCauses hides the flaws. Their kinds, places and vectors are drawn independently, so that none
-// gives away another.
+// gives away another. Kinds do not repeat until all have been used.
 func (e *Episode) drawCauses(d *dice) {
-	l := e.level
-	count := max(1, l.flaws)
-	e.causes = zeroed(e.causes, count)
+	e.causes = zeroed(e.causes, e.config.campaigns())
 	e.attacks = zeroed(e.attacks, len(e.hosts))
 	var drawn flawSet
 	for i := range e.causes {
-		c := &e.causes[i]
-		c.Fault = Fault{Department: None, Partner: None}
-		c.vector, c.nextWave = Vector(d.below(l.vectors)), l.firstAttack.draw(d)
-		for l.flaws > 0 && c.Flaw == NoFlaw {
-			f := e.faultAt(Flaw(d.between(1, int(flawCount)-1)), d.below(l.departments))
-			if !drawn.has(f.Flaw) && (f.Flaw != Silo || f.Partner != None) {
-				c.Fault, drawn = f, drawn|flaws(f.Flaw)
+		c, plan := &e.causes[i], e.config.campaign(i)
+		c.stealth, c.haste, c.nextWave = plan.stealth, plan.haste, e.level.firstAttack.draw(d)
+		if c.vector = Vector(d.below(e.level.vectors)); plan.vector != anyCampaign.vector {
+			c.vector = plan.vector
+		}
+		for tries := 0; ; tries++ {
+			flaw, department := Flaw(d.between(1, int(flawCount)-1)), d.below(len(e.departments))
+			if plan.department != None || plan.flaw == NoFlaw {
+				department = plan.department
+			}
+			repeats := drawn.has(flaw) && tries < 50
+			if plan.flaw != anyCampaign.flaw {
+				flaw, repeats = plan.flaw, false
+			}
+			if c.Fault = e.faultAt(flaw, department); !repeats && (flaw != Silo || c.Partner != None) {
+				break
 			}
 		}
+		drawn |= flaws(c.Flaw)
 	}
 	e.indexFlaws()
 }

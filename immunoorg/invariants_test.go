@@ -3,6 +3,7 @@ package immunoorg
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,7 +13,12 @@ import (
 
 func begin(tb testing.TB, level int, seed uint64) *Episode {
 	tb.Helper()
-	e, err := New(Config{Seed: seed, Level: level})
+	return beginIn(tb, Config{Seed: seed, Level: level})
+}
+
+func beginIn(tb testing.TB, c Config) *Episode {
+	tb.Helper()
+	e, err := New(c)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -45,15 +51,21 @@ func indulge(e *Episode) {
 	}
 }
 
-// explore calls check after every step of seeded episodes, half of them with indulgent approvers.
-func explore(t *testing.T, episodes int, check func(e *Episode, reward float64)) {
+// explore calls check after each of some steps. The episodes are of every family, some are in worlds of odd
+// shapes, and half have indulgent approvers.
+func explore(t *testing.T, steps int, check func(e *Episode, reward float64)) {
 	t.Helper()
 	r, e := rand.New(rand.NewPCG(1, 2)), new(Episode)
-	for n := range episodes {
-		if err := e.Reset(Config{Seed: r.Uint64(), Level: 1 + n%Levels}); err != nil {
+	worlds := []*World{nil, nil, nil, sampleWorld(t, 1, 2), sampleWorld(t, 9, 3), sampleWorld(t, 70, 12)}
+	for n := 0; steps > 0 && !t.Failed(); n++ {
+		c := Config{Seed: r.Uint64(), Level: 1 + n%Levels, Family: Family(r.IntN(Families)), World: worlds[r.IntN(len(worlds))]}
+		if c.Check() != nil {
+			c.Family = Standard
+		}
+		if err := e.Reset(c); err != nil {
 			t.Fatal(err)
 		}
-		for sampler := NewSampler(r.Uint64()); !e.Done() && !t.Failed(); {
+		for sampler := NewSampler(r.Uint64()); !e.Done() && !t.Failed(); steps-- {
 			if n/Levels%2 == 0 {
 				indulge(e)
 			}
@@ -66,9 +78,11 @@ func explore(t *testing.T, episodes int, check func(e *Episode, reward float64))
 	}
 }
 
+var randomActions = flag.Int("actions", 200_000, "that TestRandomPlayBreaksNoInvariant plays")
+
 func TestRandomPlayBreaksNoInvariant(t *testing.T) {
 	earned := 0.0
-	explore(t, 2000, func(e *Episode, reward float64) {
+	explore(t, *randomActions, func(e *Episode, reward float64) {
 		if e.seen.Steps == 1 {
 			earned = 0
 		}
@@ -82,6 +96,7 @@ func TestRandomPlayBreaksNoInvariant(t *testing.T) {
 			"time stays within horizon":    e.seen.Time <= e.seen.Horizon && e.seen.Steps <= e.seen.Time,
 			"efficiency is a share":        out.OrgEfficiency > 0 && out.OrgEfficiency <= 1,
 			"each request has its time":    len(e.due) == len(e.seen.Requests),
+			"friction is bounded":          e.books.friction >= 0 && e.books.friction <= maxFriction,
 			"the sums match the hosts":     sumsMatch(e),
 			"the organisation is coherent": coherent(e),
 		} {
@@ -153,7 +168,7 @@ func coherent(e *Episode) bool {
 }
 
 func TestCachedRowsMatchFreshOnes(t *testing.T) {
-	explore(t, 120, func(e *Episode, _ float64) {
+	explore(t, 12_000, func(e *Episode, _ float64) {
 		cached, fresh := e.AppendJSON(nil), text(nil).observation(&e.seen, new(rowCache))
 		if !bytes.Equal(cached, fresh) || !json.Valid(cached) {
 			t.Errorf("%+v, step %d:\ncached %s\nfresh  %s", e.config, e.seen.Steps, cached, fresh)

@@ -98,7 +98,7 @@ func (o *Observation) possibleOnHost(a *Action) Refusal {
 	}
 	switch h := &o.Hosts[a.Target]; a.Kind {
 	case BlockPort:
-		return unless(slices.Contains(h.runs().ports, a.Port), NoSuchPort)
+		return unless(slices.Contains(h.service.ports, a.Port), NoSuchPort)
 	case IsolateNode:
 		return unless(!h.Isolated, AlreadySo)
 	case EnableIDS:
@@ -159,10 +159,8 @@ func (o *Observation) activeDepartment(i int) bool {
 	return i >= 0 && i < len(o.Departments) && o.Departments[i].Active
 }
 
-// canLink keeps room for the channel that each split adds.
 func (o *Observation) canLink(a, b int) Refusal {
-	founders := levels[o.Level-1].departments
-	return unless(len(o.Channels) < maxChannels(founders)-founders || o.channel(a, b) != nil, TooManyChannels)
+	return unless(len(o.Channels) < o.channelRoom || o.channel(a, b) != nil, TooManyChannels)
 }
 
 func unless(ok bool, r Refusal) Refusal {

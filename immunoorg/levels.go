@@ -24,13 +24,13 @@ type level struct {
 
 	passRatio, passReward float64 // what the curriculum counts as a pass
 
-	hostIDs []string
+	roster *roster
 }
 
-var levels = withHostIDs([Levels]level{
+var levels = withRosters([Levels]level{
 	{
 		horizon: 50, tiers: [...]int{2, 2, 1, 1, 1}, departments: 3, vectors: 3,
-		firstAttack: span{3, 22}, spreadLag: 6, exposure: 300, falseAlarms: 25,
+		firstAttack: span{3, 28}, spreadLag: 6, exposure: 300, falseAlarms: 25,
 		channelLag: span{0, 1}, deskLag: span{0, 1}, passRatio: 1, passReward: 0.85,
 	},
 	{

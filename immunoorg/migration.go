@@ -24,7 +24,7 @@ var stageNames = [...]string{"none", "provisioning", "copying", "cutover"}
 func (s Stage) String() string { return stageNames[s] }
 
 const (
-	stageSteps      = 1
+	stageSteps      = 2
 	migrationOutput = 60
 )
 

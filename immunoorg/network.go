@@ -1,7 +1,5 @@
 package immunoorg
 
-import "fmt"
-
 // A Tier is a layer of the network.
 type Tier uint8
 
@@ -25,35 +23,38 @@ var inward = [tierCount]Tier{Web: App, App: Data, Data: Management, Management: 
 var tierCriticality = [tierCount]int{Web: 50, App: 60, Data: 80, Management: 65, DMZ: 70}
 
 type service struct {
-	name  string
-	ports []int
+	kind, name string // the kind is that of its host
+	ports      []int
 }
 
-type hostType struct {
-	name     string
-	services []service
+func hostType(kind string, services ...service) []service {
+	for i := range services {
+		services[i].kind = kind
+	}
+	return services
 }
+
+func runs(name string, ports ...int) service { return service{name: name, ports: ports} }
 
 var (
-	server       = hostType{"server", []service{{"nginx", []int{80, 443}}, {"apache", []int{80, 443, 8080}}, {"node", []int{3000, 8080}}}}
-	api          = hostType{"api", []service{{"rest-api", []int{8080, 8443}}, {"graphql", []int{4000}}, {"grpc", []int{50051}}}}
-	database     = hostType{"database", []service{{"mysql", []int{3306}}, {"postgres", []int{5432}}, {"redis", []int{6379}}, {"mongodb", []int{27017}}}}
-	firewall     = hostType{"firewall", []service{{"iptables", []int{22}}, {"pfsense", []int{443, 8443}}}}
-	loadBalancer = hostType{"load_balancer", []service{{"haproxy", []int{80, 443, 8404}}, {"nginx-lb", []int{80, 443}}}}
-	endpoint     = hostType{"endpoint", []service{{"workstation", []int{3389, 22}}, {"admin-console", []int{443, 8443}}}}
+	server       = hostType("server", runs("nginx", 80, 443), runs("apache", 80, 443, 8080), runs("node", 3000, 8080))
+	api          = hostType("api", runs("rest-api", 8080, 8443), runs("graphql", 4000), runs("grpc", 50051))
+	database     = hostType("database", runs("mysql", 3306), runs("postgres", 5432), runs("redis", 6379), runs("mongodb", 27017))
+	firewall     = hostType("firewall", runs("iptables", 22), runs("pfsense", 443, 8443))
+	loadBalancer = hostType("load_balancer", runs("haproxy", 80, 443, 8404), runs("nginx-lb", 80, 443))
+	endpoint     = hostType("endpoint", runs("workstation", 3389, 22), runs("admin-console", 443, 8443))
 
 	// Hosts alternate between their tier's two types.
-	tierTypes = [tierCount][2]*hostType{
-		Web: {&server, &loadBalancer}, App: {&server, &api}, Data: {&database, &server},
-		Management: {&server, &endpoint}, DMZ: {&firewall, &server},
+	tierTypes = [tierCount][2][]service{
+		Web: {server, loadBalancer}, App: {server, api}, Data: {database, server},
+		Management: {server, endpoint}, DMZ: {firewall, server},
 	}
 )
 
 // A Host is a machine, as the defender knows it.
 type Host struct {
 	Criticality int
-	Owner       int    // a department
-	Links       [3]int // the hosts that an attacker can reach from here
+	Owner       int // a department
 
 	Health       int // as monitoring reports it
 	Availability int // the share of its work that it does: health, less what the defender has shut off
@@ -75,20 +76,17 @@ type Host struct {
 	Honeypot    bool
 	Preserved   bool // a forensic snapshot of the present compromise exists
 
-	Tier    Tier
-	service uint8
-	place   uint16 // within its tier
+	Tier                 Tier
+	place                uint16 // within its tier
+	firstLink, linkCount int32
+	service              *service
 }
 
-func (h *Host) hostType() *hostType { return tierTypes[h.Tier][h.place%2] }
-
-func (h *Host) runs() *service { return &h.hostType().services[h.service] }
-
 // PortCount returns how many ports the host listens on.
-func (h *Host) PortCount() int { return len(h.runs().ports) }
+func (h *Host) PortCount() int { return len(h.service.ports) }
 
 // PortNumber returns the i'th of those ports.
-func (h *Host) PortNumber(i int) int { return h.runs().ports[i] }
+func (h *Host) PortNumber(i int) int { return h.service.ports[i] }
 
 // hostTruth is what only sensors can tell about a host.
 type hostTruth struct {
@@ -99,53 +97,50 @@ type hostTruth struct {
 	weak    bool
 }
 
-func withHostIDs(all [Levels]level) [Levels]level {
-	for i := range all {
-		l := &all[i]
-		for tier, count := range l.tiers {
-			for place := range count {
-				l.hostIDs = append(l.hostIDs, fmt.Sprintf("%s-%s-%02d", Tier(tier), tierTypes[tier][place%2].name, len(l.hostIDs)))
-			}
-		}
-	}
-	return all
-}
-
 func (e *Episode) drawNetwork(d *dice) {
-	count := len(e.level.hostIDs)
-	e.seen.Hosts, e.hosts = zeroed(e.seen.Hosts, count), zeroed(e.hosts, count)
-	hosts := e.seen.Hosts
-	e.agenda.reset(count)
+	const linksEach = 3
+	o, count := &e.seen, len(e.level.roster.hostIDs)
+	o.roster, o.Hosts, o.links = e.level.roster, zeroed(o.Hosts, count), emptied(o.links, linksEach*count)
 
 	var first [tierCount]int
-	total, i := 0, 0
+	i := 0
 	for tier, size := range e.level.tiers {
 		first[tier] = i
 		for place := range size {
-			h := &hosts[i]
+			h, services := &o.Hosts[i], tierTypes[tier][place%2]
 			h.Tier, h.place, h.Health, h.Availability = Tier(tier), uint16(place), 100, 100
-			h.service = uint8(d.below(len(h.hostType().services)))
+			h.service = &services[d.below(len(services))]
 			h.Criticality = tierCriticality[tier] + 5*d.between(-4, 4)
-			total += h.Criticality
+			h.firstLink, h.linkCount = int32(linksEach*i), linksEach
 			i++
 		}
 	}
-
-	unshared := int64(whole)
-	for i := range hosts {
-		h, next := &hosts[i], inward[hosts[i].Tier]
-		h.Links = [3]int{first[next] + d.below(e.level.tiers[next]), i, i}
-		for slot := 1; slot < len(h.Links); {
-			if to := d.below(count); to != i && to != h.Links[0] && to != h.Links[1] {
-				h.Links[slot] = to
+	for i := range o.Hosts {
+		next := inward[o.Hosts[i].Tier]
+		links := [linksEach]int{first[next] + d.below(e.level.tiers[next]), i, i}
+		for slot := 1; slot < len(links); {
+			if to := d.below(count); to != i && to != links[0] && to != links[1] {
+				links[slot] = to
 				slot++
 			}
 		}
-		e.hosts[i].worth = whole * int64(h.Criticality) / int64(total)
-		unshared -= e.hosts[i].worth
+		o.links = append(o.links, links[0], links[1], links[2])
 	}
-	e.hosts[0].worth += unshared
+}
+
+// startHosts shares the business out among the hosts, and hides their defects.
+func (e *Episode) startHosts(d *dice) {
+	hosts, total, unshared := e.seen.Hosts, 0, int64(whole)
+	e.hosts = zeroed(e.hosts, len(hosts))
+	e.agenda.reset(len(hosts))
 	for i := range hosts {
+		total += hosts[i].Criticality
+	}
+	for i := len(hosts) - 1; i >= 0; i-- {
+		if e.hosts[i].worth = whole * int64(hosts[i].Criticality) / int64(total); i == 0 {
+			e.hosts[i].worth = unshared
+		}
+		unshared -= e.hosts[i].worth
 		e.setWeak(i, d.chance(15))
 	}
 }

@@ -31,13 +31,17 @@ type Observation struct {
 	Memory    VectorSet // the vectors that forensics has taught the sensors
 	Artefacts int       // collected, and not yet worked into the belief map
 
-	news      int // where it starts in Log
-	logged    int // events ever
-	honeypots int
-	alerts    int              // summed over the hosts
-	loose     [vectorCount]int // hosts that are Compromised and not Isolated
-	incidents int              // cases ever opened
-	approvers [kindCount]int16
+	roster      *roster
+	links       []int // of each host in turn
+	channelRoom int   // the most channels that the defender may bring about, but by a split
+	news        int   // where it starts in Log
+	began       int   // the Time at which the last action did
+	logged      int   // events ever
+	honeypots   int
+	alerts      int              // summed over the hosts
+	loose       [vectorCount]int // hosts that are Compromised and not Isolated
+	incidents   int              // cases ever opened
+	approvers   [kindCount]int16
 }
 
 // A Result tells what came of an action at once. What comes of a request later is in the log.
@@ -50,13 +54,10 @@ type Result struct {
 // News returns the events since the last action began.
 func (o *Observation) News() []Event { return o.Log[o.news:] }
 
-// HostID returns the id by which actions and views name a host.
-func (o *Observation) HostID(i int) string { return levels[o.Level-1].hostIDs[i] }
-
-// DepartmentID returns the id by which actions and views name a department.
-func (o *Observation) DepartmentID(i int) string {
-	d := &o.Departments[i]
-	return departmentIDs[d.origin][d.kind][d.absorbed]
+// Links returns the hosts that an attacker can reach from a host.
+func (o *Observation) Links(host int) []int {
+	h := &o.Hosts[host]
+	return o.links[h.firstLink:][:h.linkCount]
 }
 
 // Clone returns a copy that shares no memory.
@@ -64,6 +65,7 @@ func (o *Observation) Clone() *Observation {
 	c := *o
 	c.Hosts, c.Departments, c.Channels = cloned(o.Hosts), cloned(o.Departments), cloned(o.Channels)
 	c.Cases, c.Requests, c.Leads, c.Log = cloned(o.Cases), cloned(o.Requests), cloned(o.Leads), cloned(o.Log)
+	c.links = cloned(o.links)
 	return &c
 }
 

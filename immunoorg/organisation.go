@@ -6,20 +6,20 @@ import "math"
 const Security = 1
 
 type departmentType struct {
-	key, name, kpi string
-	headcount      int
+	id, key, name, kpi string
+	headcount          int
 }
 
 // A level has the first few of these.
 var departmentTypes = [...]departmentType{
-	{"it_ops", "IT Operations", "system_uptime", 15},
-	{"security", "Cybersecurity", "threats_neutralized", 12},
-	{"management", "Executive Management", "cost_efficiency", 8},
-	{"engineering", "Software Engineering", "feature_velocity", 24},
-	{"devops", "DevOps", "deployment_speed", 10},
-	{"legal", "Legal & Compliance", "compliance_score", 8},
-	{"hr", "Human Resources", "employee_satisfaction", 8},
-	{"finance", "Finance", "budget_utilization", 10},
+	{"dept-it_ops", "it_ops", "IT Operations", "system_uptime", 15},
+	{"dept-security", "security", "Cybersecurity", "threats_neutralized", 12},
+	{"dept-management", "management", "Executive Management", "cost_efficiency", 8},
+	{"dept-engineering", "engineering", "Software Engineering", "feature_velocity", 24},
+	{"dept-devops", "devops", "DevOps", "deployment_speed", 10},
+	{"dept-legal", "legal", "Legal & Compliance", "compliance_score", 8},
+	{"dept-hr", "hr", "Human Resources", "employee_satisfaction", 8},
+	{"dept-finance", "finance", "Finance", "budget_utilization", 10},
 }
 
 // A Department owns hosts and approves requests. Its numbers are those of the org chart; flaws do not
@@ -46,7 +46,7 @@ type Department struct {
 	Divided     bool // it has been split, or is the part that was split off
 
 	origin         origin
-	kind, absorbed uint8 // indexes of departmentTypes
+	kind, absorbed uint16 // indexes of the roster's teams
 }
 
 type origin uint8
@@ -67,28 +67,22 @@ type departmentTruth struct {
 	spent   int
 }
 
-// departmentIDs is indexed by origin, kind and absorbed kind.
-var departmentIDs = func() (ids [3][len(departmentTypes)][len(departmentTypes)]string) {
-	for a, first := range departmentTypes {
-		for b, second := range departmentTypes {
-			ids[founded][a][b] = "dept-" + first.key
-			ids[merged][a][b] = "dept-merged-" + first.key + "-" + second.key
-			ids[splitOff][a][b] = "dept-split-" + first.key
-		}
-	}
-	return ids
-}()
+func (e *Episode) makeRoomForDepartments(count, channels int) {
+	o := &e.seen
+	// Each department can be split once, which adds a channel.
+	o.Departments, e.departments = zeroed(o.Departments, 2*count)[:count], zeroed(e.departments, 2*count)[:count]
+	o.channelRoom = channels + 4*count
+	o.Channels = emptied(o.Channels, o.channelRoom+count)
+}
 
 func (e *Episode) drawOrganisation(d *dice) {
 	o, count := &e.seen, e.level.departments
-	// Each department can be split once.
-	o.Departments, e.departments = zeroed(o.Departments, 2*count)[:count], zeroed(e.departments, 2*count)[:count]
-	o.Channels = emptied(o.Channels, maxChannels(count))
+	e.makeRoomForDepartments(count, count-1)
 
 	var order [len(departmentTypes)]int
 	for i := range count {
 		o.Departments[i] = Department{
-			kind: uint8(i), Active: true, KPI: 100,
+			kind: uint16(i), Active: true, KPI: 100,
 			Trust: d.between(60, 80), Threshold: d.between(70, 85), KPIWeight: 10 * d.between(5, 10),
 			Latency: e.level.deskLag.draw(d), Budget: 10 * d.between(9, 13),
 			Headcount: departmentTypes[i].headcount + d.below(8),
@@ -107,8 +101,6 @@ func (e *Episode) drawOrganisation(d *dice) {
 	e.dealAuthority(d)
 	o.route()
 }
-
-func maxChannels(departments int) int { return 6 * departments }
 
 // dealHosts gives every department at least one host.
 func (e *Episode) dealHosts(d *dice) {
@@ -153,9 +145,10 @@ func (o *Observation) channel(a, b int) *Channel {
 	return nil
 }
 
+const unreached = math.MaxInt32 / 2
+
 // route finds the quickest way from Security to each department, and who approves each action.
 func (o *Observation) route() {
-	const unreached = math.MaxInt32 / 2
 	for i := range o.Departments {
 		o.Departments[i].Distance, o.Departments[i].Via = unreached, None
 	}
@@ -219,6 +212,7 @@ func (e *Episode) runOrganisation() {
 		d.KPI = min(100, d.KPI+10)
 		d.Trust = max(d.Trust, min(restingTrust, d.Trust+2))
 	}
+	e.books.friction = max(0, e.books.friction-2)
 	o.WarRoom.Credibility = min(100, o.WarRoom.Credibility+6)
 }
 

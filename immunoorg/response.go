@@ -102,6 +102,7 @@ func (e *Episode) treat(a *Action, otherwiseUseful bool) {
 		e.clear(a.Target)
 		outcome = Overreaction
 		o.credit(h.Owner, o.Approver(a.Kind), overreactionTrust)
+		e.books.cryWolf()
 	}
 	o.log(Event{Kind: outcome, Subject: a.Target, Action: a.Kind})
 }

@@ -13,15 +13,20 @@ func (e *Episode) restructure(a *Action) {
 	if spec.target == DepartmentPair {
 		o.Departments[a.Secondary].unsettle(o.Time + spec.disorder)
 	}
-	spec.rule(e, a)
 	e.disorderUntil = max(e.disorderUntil, o.Time+spec.disorder)
 	e.books.changes++
+	e.reorganise(a)
+	o.log(Event{Kind: Restructured, Subject: a.Target, Action: a.Kind})
+}
+
+// reorganise changes the org chart, and all that is worked out from it.
+func (e *Episode) reorganise(a *Action) {
+	specs[a.Kind].rule(e, a)
 	e.books.workStale = true
 	e.recountDelivery()
 	e.indexFlaws()
-	o.route()
+	e.seen.route()
 	e.rows.forget()
-	o.log(Event{Kind: Restructured, Subject: a.Target, Action: a.Kind})
 }
 
 func (d *Department) unsettle(until int) { d.DisorderUntil = max(d.DisorderUntil, until) }
@@ -62,13 +67,12 @@ func (e *Episode) merge(a *Action) {
 	for i := range o.Leads {
 		move(&o.Leads[i].Partner)
 	}
-	// link reuses the slice, and never writes past the channel that is being read.
-	channels := o.Channels
-	o.Channels = o.Channels[:0]
-	for _, c := range channels {
-		move(&c.A)
-		if move(&c.B); c.A != c.B {
-			o.link(c.A, c.B, c.Latency)
+	for i := len(o.Channels) - 1; i >= 0; i-- {
+		if c := o.Channels[i]; c.A == a.Secondary || c.B == a.Secondary {
+			o.Channels = slices.Delete(o.Channels, i, i+1)
+			if other := c.A + c.B - a.Secondary; other != a.Target {
+				o.link(a.Target, other, c.Latency)
+			}
 		}
 	}
 }

@@ -16,10 +16,13 @@ const (
 	whole       = 1 << 24      // a share of one
 	breakInLoss = whole / 1500 // of the secrets, for each point of an attack's severity
 
-	flawDrag     = 15 // of all work, for each open flaw
-	disorderDrag = 50
-	meetingDrag  = 15
-	spendingDrag = 3 // budget points spent for each point of work lost
+	flawDrag        = 22 // of all work, for each open flaw
+	disorderDrag    = 50
+	meetingDrag     = 15
+	maxSpendingLoss = 90 // which only a company with very large budgets can reach
+	wolfFriction    = 4
+	maxFriction     = 40
+	spendingDrag    = 3 // budget points spent for each point of work lost
 )
 
 type books struct {
@@ -35,6 +38,7 @@ type books struct {
 	delivered int64 // the normal flow of changes, in percent
 	down      int   // the availability that the hosts lack, unweighted
 
+	friction  int   // the share of work lost to the defender's false alarms; it mends slowly
 	work      int64 // the organisation's efficiency
 	workStale bool
 
@@ -46,6 +50,9 @@ type books struct {
 var openingBooks = books{secrets: whole, up: 100 * whole, free: whole, sound: whole, delivered: 100 * whole, workStale: true}
 
 func (b *books) steal(share int64) { b.secrets -= b.secrets * share / whole }
+
+// cryWolf is autoimmunity: people who are troubled for nothing stop to check everything.
+func (b *books) cryWolf() { b.friction = min(maxFriction, b.friction+wolfFriction) }
 
 // credit earns the tracks' shares for some steps.
 func (b *books) credit(steps, uptime, threat, bureaucracy, code, pipeline int64) {
@@ -68,7 +75,7 @@ func (e *Episode) earn() {
 	if b.workStale {
 		b.work, b.workStale = e.efficiency(disorderDrag), false
 	}
-	work := b.work
+	work := b.work * int64(100-b.friction) / 100
 	if e.meetingsUntil >= e.seen.Time {
 		work = work * (100 - meetingDrag) / 100
 	}
@@ -95,20 +102,21 @@ func (e *Episode) countFoothold(host int, sign int64) {
 // efficiency returns the share of its normal work that the organisation gets done, if a department
 // in disorder loses the given part of its own.
 func (e *Episode) efficiency(disorder int) int64 {
-	var people, lost, spent int
+	var people, lost int64
+	var spent int
 	for i := range e.seen.Departments {
 		if d := &e.seen.Departments[i]; d.Active {
-			people, spent = people+d.Headcount, spent+e.departments[i].spent
+			people, spent = people+int64(d.Headcount), spent+e.departments[i].spent
 			if d.DisorderUntil != 0 {
-				lost += d.Headcount * disorder
+				lost += int64(d.Headcount * disorder)
 			}
 		}
 	}
-	share := whole - whole*int64(lost)/int64(100*people)
+	share := whole - whole*lost/(100*people)
 	for i := range e.causes {
 		if e.causes[i].open() {
 			share -= share * flawDrag / 100
 		}
 	}
-	return share - share*int64(spent)/int64(100*spendingDrag*e.level.departments)
+	return share - share*int64(min(spent, maxSpendingLoss*spendingDrag*len(e.seen.roster.teams)))/int64(100*spendingDrag*len(e.seen.roster.teams))
 }

@@ -50,7 +50,7 @@ func moveSchema(required string, fields Schema) Schema {
 func ActionSchema() Schema {
 	fields := Schema{"action_type": oneOf(actionTypeNames[:]...), "metadata": Schema{"type": "object"}}
 	for t, key := range subActionKeys {
-		fields[key] = nullable(oneOf(ActionType(t).kinds().names()...))
+		fields[key] = nullable(oneOf(ActionType(t).Kinds().names()...))
 	}
 	s := moveSchema("action_type", fields)
 	for _, key := range []string{"target", "secondary_target", "reasoning", "parameters", "metadata"} {
@@ -71,13 +71,7 @@ func words(description string) Schema   { return typed("string", description) }
 func count(description string) Schema   { return typed("integer", description) }
 func yesOrNo(description string) Schema { return typed("boolean", description) }
 
-func vectorSchema() Schema {
-	var names []string
-	for v := range vectorCount {
-		names = append(names, v.String())
-	}
-	return oneOf(names...)
-}
+func vectorSchema() Schema { return oneOf(vectorNames()...) }
 
 // ObservationSchema describes what AppendJSON writes.
 func ObservationSchema() Schema {
@@ -125,7 +119,7 @@ func nodeSchema() Schema {
 	}
 	return record(Schema{
 		"id": words("what actions name it by"), "name": words("for people"), "tier": oneOf(tierNames[:]...),
-		"type":     oneOf(server.name, api.name, database.name, firewall.name, loadBalancer.name, endpoint.name),
+		"type":     oneOf(server[0].kind, api[0].kind, database[0].kind, firewall[0].kind, loadBalancer[0].kind, endpoint[0].kind),
 		"services": listOf(words("what it runs")), "criticality": share("its weight in the business"),
 		"owner": words("a department"), "links": listOf(count("the place in visible_nodes of a host that an attacker can reach from here")),
 		"ports": listOf(record(Schema{
@@ -158,15 +152,12 @@ func logSchema() Schema {
 }
 
 func departmentSchema() Schema {
-	var flags, kinds []string
+	var flags []string
 	for _, flag := range departmentFlags {
 		flags = append(flags, flag.name)
 	}
-	for _, t := range departmentTypes {
-		kinds = append(kinds, t.key)
-	}
 	return record(Schema{
-		"id": words("what actions name it by"), "name": words("for people"), "department_type": oneOf(kinds...),
+		"id": words("what actions name it by"), "name": words("for people"), "department_type": words("its id as it was founded, without dept-"),
 		"active": yesOrNo("false once absorbed"), "response_latency": count("steps to decide"),
 		"cooperation_threshold": share("the evidence and trust that it wants"), "trust_score": share("in the defender"),
 		"headcount": count("its weight in the organisation's work"), "budget": count("left for actions done to it or its hosts"),

@@ -74,7 +74,7 @@ func init() {
 		StartMigration: {name: "start_migration", target: HostTarget, rule: (*Episode).startMigration, cost: 15,
 			approval: true, mayLackApprover: true, disruption: 20,
 			help: "rebuild the host's whole tier"},
-		DeployHoneypot: {name: "deploy_honeypot", target: HostTarget, rule: (*Episode).deployHoneypot, cost: 3,
+		DeployHoneypot: {name: "deploy_honeypot", target: HostTarget, rule: (*Episode).deployHoneypot, cost: 5,
 			help: "expose the next attacker there"},
 
 		MergeDepartments: {name: "merge_departments", target: DepartmentPair, rule: (*Episode).merge, cost: 40,

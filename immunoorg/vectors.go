@@ -51,6 +51,13 @@ var vectors = [vectorCount]vectorSpec{
 
 func (v Vector) String() string { return vectors[v].name }
 
+func vectorNames() (names []string) {
+	for v := range vectorCount {
+		names = append(names, v.String())
+	}
+	return names
+}
+
 // Technique returns the vector's MITRE ATT&CK technique id.
 func (v Vector) Technique() string { return vectors[v].technique }
 

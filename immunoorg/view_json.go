@@ -27,18 +27,20 @@ func (b text) nodes(o *Observation, rows *rowCache) text {
 	}
 	b = b.end(']').s(`,"network_health_summary":{`)
 	for tier, name := range tierNames {
-		b = b.quoted(name).s(`:`).hundredths(health[tier] / count[tier]).s(`,`)
+		if count[tier] > 0 {
+			b = b.quoted(name).s(`:`).hundredths(health[tier] / count[tier]).s(`,`)
+		}
 	}
 	return b.end('}')
 }
 
 func (b text) node(o *Observation, i int) text {
 	h := &o.Hosts[i]
-	service := h.runs()
+	service := h.service
 	b = b.s(`{"id":"`).s(o.HostID(i)).s(`","name":"`).s(service.name).s(`-`).s(h.Tier.String()).s(`-`).int(int(h.place)).
-		s(`","type":"`).s(h.hostType().name).s(`","tier":"`).s(h.Tier.String()).s(`","services":["`).s(service.name).
+		s(`","type":"`).s(service.kind).s(`","tier":"`).s(h.Tier.String()).s(`","services":["`).s(service.name).
 		s(`"],"criticality":`).hundredths(h.Criticality).s(`,"owner":"`).s(o.DepartmentID(h.Owner)).s(`","links":[`)
-	for _, to := range h.Links {
+	for _, to := range o.Links(i) {
 		b = b.int(to).s(`,`)
 	}
 	b = b.end(']').s(`,"ports":[`)
@@ -70,7 +72,7 @@ func (b text) attacks(o *Observation) text {
 	for _, c := range o.Cases {
 		v := &vectors[c.Vector]
 		b = b.s(`{"id":"ATK-`).serial(c.Number).s(`","vector":"`).s(v.name).s(`","target_node":"`).s(o.HostID(c.Host)).
-			s(`","entry_point":"`).s(o.Hosts[c.Host].runs().name).s(`:`).int(c.Port).
+			s(`","entry_point":"`).s(o.Hosts[c.Host].service.name).s(`:`).int(c.Port).
 			s(`","severity":`).hundredths(v.severity).s(`,"stealth":`).hundredths(v.stealth).
 			s(`,"started_at":`).int(c.OpenedAt).s(`,"contained":`).bool(c.ContainedAt != 0).
 			s(`,"contained_at":`).time(c.ContainedAt).s(`,"lateral_path":[`)
@@ -119,33 +121,30 @@ func (b text) organisation(o *Observation, rows *rowCache) text {
 	for i := range o.Departments {
 		d, key := &o.Departments[i], o.Departments[i]
 		key.Trust, key.Budget, key.KPI = 0, 0, 0
-		b = rows.departments[i].write(b, &key, func(b text) text { return b.department(o, i) })
+		b = rows.departments[i].write(b, &key, func(b text) text { return b.department(o, i, rows.indexed(o)) })
 		b = b.hundredths(d.KPI).s(`}],"trust_score":`).hundredths(d.Trust).s(`,"budget":`).int(d.Budget).s(`},`)
 	}
 	return b.end(']')
 }
 
-func (b text) department(o *Observation, i int) text {
+func (b text) department(o *Observation, i int, index *departmentIndex) text {
 	d := &o.Departments[i]
-	kind := &departmentTypes[d.kind]
+	kind := &o.roster.teams[d.kind]
 	b = b.s(`{"id":"`).s(o.DepartmentID(i)).s(`","name":"`).s(kind.name)
 	if d.origin == merged {
-		b = b.s(" and ").s(departmentTypes[d.absorbed].name)
+		b = b.s(" and ").s(o.roster.teams[d.absorbed].name)
 	}
 	b = b.when(d.origin == splitOff, " II").s(`","department_type":"`).s(kind.key).s(`","active":`).bool(d.Active).
 		s(`,"response_latency":`).int(d.Latency).s(`,"cooperation_threshold":`).hundredths(d.Threshold).
 		s(`,"headcount":`).int(d.Headcount).s(`,"attack_entries":`).int(d.Entries).
 		s(`,"approval_authority":`).kinds(d.Authority).s(`,"technical_nodes_owned":[`)
-	for host := range o.Hosts {
-		if o.Hosts[host].Owner == i {
-			b = b.quoted(o.HostID(host)).s(`,`)
-		}
+	for host := range index.hosts.of(i) {
+		b = b.quoted(o.HostID(host)).s(`,`)
 	}
 	b = b.end(']').s(`,"channels":{`)
-	for _, c := range o.Channels {
-		if c.A == i || c.B == i {
-			b = b.quoted(o.DepartmentID(c.A + c.B - i)).s(`:`).int(c.Latency).s(`,`)
-		}
+	for end := range index.channelEnds.of(i) {
+		c := &o.Channels[end/2]
+		b = b.quoted(o.DepartmentID(c.A + c.B - i)).s(`:`).int(c.Latency).s(`,`)
 	}
 	b = b.end('}').s(`,"flags":[`)
 	for _, flag := range departmentFlags {

@@ -2,215 +2,178 @@ package immunoorg
 
 import "slices"
 
-// AppendBriefing appends the text view with the map of the company, which AppendText leaves out. A
-// player that reads a briefing and then every later text has all that the JSON view would tell a good player.
+// AppendBriefing appends the whole situation as text, with the map of the company. A player that reads a
+// briefing and then every later AppendText has all that the JSON view would tell a good player.
 func (e *Episode) AppendBriefing(dst []byte) []byte {
-	return text(dst).networkMap(&e.seen).orgChart(&e.seen).status(&e.seen, true)
+	return text(dst).networkMap(&e.seen).orgChart(&e.seen).situation(&e.seen)
 }
 
-// AppendText appends the short view for language models: the news, and whatever is not normal.
-func (e *Episode) AppendText(dst []byte) []byte { return text(dst).status(&e.seen, false) }
+// AppendText appends the short view for language models: what has changed, and the most pressing hosts.
+func (e *Episode) AppendText(dst []byte) []byte { return text(dst).update(&e.seen) }
 
-func (b text) networkMap(o *Observation) text {
-	b = b.s("Hosts (owner, criticality, links by number):\n")
+func (b text) situation(o *Observation) text {
+	b = b.s("Time ").int(o.Time).s(" of ").int(o.Horizon).s(", downtime ").int(o.Downtime / 100).headline(o)
+	for i := range o.News() {
+		b = b.newsLine(o, &o.News()[i])
+	}
 	for i := range o.Hosts {
-		h := &o.Hosts[i]
-		b = b.s(o.HostID(i)).s(" ").team(o, h.Owner).s(" ").int(h.Criticality).s(" >")
-		for _, to := range h.Links {
-			b = b.s(" ").int(to)
+		b = b.hostLine(o, i)
+	}
+	for i := range o.Requests {
+		b = b.requestLine(o, &o.Requests[i])
+	}
+	for i := range o.Leads {
+		b = b.leadLine(o, &o.Leads[i])
+	}
+	if o.Memory != 0 {
+		b = b.s("immune memory:")
+		for v := range vectorCount {
+			b = b.when(o.Memory.Has(v), " ").when(o.Memory.Has(v), v.String())
 		}
 		b = b.s("\n")
 	}
-	return b
+	if m := o.Migration; m.Stage != NotMigrating {
+		b = b.s("migrating ").s(m.Tier.String()).s(": ").s(m.Stage.String()).s("\n")
+	}
+	return b.entryLines(o).directiveLine(o).warRoomLine(o).artefactLine(o).when(o.Done, "The episode is over.\n")
 }
 
-// team writes a department's id without the prefix, which actions may leave out too.
-func (b text) team(o *Observation, i int) text { return b.s(o.DepartmentID(i)[len("dept-"):]) }
+func (b text) update(o *Observation) text {
+	b = b.s("Time ").int(o.Time).headline(o)
+	trustFell := false
+	for i := range o.News() {
+		e := &o.News()[i]
+		b = b.newsLine(o, e).reorganisation(o, e)
+		trustFell = trustFell || e.Kind == Overreaction || e.Kind == Denied && Denial(e.Value) == Unconvinced
+	}
+	if trustFell {
+		b = b.trustLine(o)
+	}
+	for i := range o.Requests {
+		if r := &o.Requests[i]; r.Status == Delayed && r.ExpectedAt > o.began {
+			b = b.requestLine(o, r)
+		}
+	}
+	b = b.findings(o).pressingHosts(o)
+	if o.BoardMet || o.Result.Action.Kind == CheckExecutiveContext {
+		b = b.directiveLine(o)
+	}
+	return b.when(o.Done, "The episode is over.\n")
+}
 
-func (b text) orgChart(o *Observation) text {
-	b = b.s("Departments:\n")
+func (b text) headline(o *Observation) text {
+	return b.s(", ").s(o.Phase.String()).s(", threat ").int(o.Threat).s("\n").result(o).when(o.Steps > 0, "\n")
+}
+
+func (b text) newsLine(o *Observation, e *Event) text {
+	b = b.s("! ")
+	if e.Subject != None {
+		b = b.s(o.subjectID(e)).s(" ")
+	}
+	if e.Kind == Alert {
+		return b.s("looks like ").s(e.Vector.String()).s(", ").int(e.Value).s("% sure\n")
+	}
+	return b.message(e).s("\n")
+}
+
+// reorganisation shows what an event has done to the org chart.
+func (b text) reorganisation(o *Observation, e *Event) text {
+	switch {
+	case e.Kind != Restructured:
+		return b
+	case e.Action == MergeDepartments || e.Action == SplitDepartment:
+		return b.ownership(o, e.Subject).orgLine(o, e.Subject)
+	case specs[e.Action].target == DepartmentPair:
+		return b.approverLines(o)
+	}
+	return b.orgLine(o, e.Subject)
+}
+
+// approverLines writes the departments that requests go to, which in a large company are few.
+func (b text) approverLines(o *Observation) text {
 	for i := range o.Departments {
-		if o.Departments[i].Active {
+		if o.decides(i) {
 			b = b.orgLine(o, i)
 		}
 	}
 	return b
 }
 
-func (b text) orgLine(o *Observation, i int) text {
-	d := &o.Departments[i]
-	b = b.team(o, i).s(": trust ").int(d.Trust).s(", threshold ").int(d.Threshold).s(", kpi ").int(d.KPI).s(" weight ").int(d.KPIWeight).s(", budget ").int(d.Budget).
-		s(", decides in ").int(1 + d.Distance + d.Latency)
-	if d.Via != None {
-		b = b.s(" via ").team(o, d.Via)
-	}
-	for _, flag := range departmentFlags {
-		if flag.set(d) {
-			b = b.s(", ").s(flag.name)
-		}
-	}
-	b = b.when(d.Authority != 0, "; approves")
-	for k := range d.Authority.All {
-		b = b.s(" ").s(k.String())
-	}
-	return b.s("\n")
-}
-
-// status writes everything when full, and otherwise leaves out what the last step did not touch.
-func (b text) status(o *Observation, full bool) text {
-	b = b.s("Time ").int(o.Time).s("/").int(o.Horizon).s(", ").s(o.Phase.String()).s(", threat ").int(o.Threat).
-		s(", downtime ").int(o.Downtime / 100).s("\n")
-	if o.Steps > 0 {
-		b = b.result(o).s("\n")
-	}
-	for i := o.news; i < len(o.Log); i++ {
-		b = b.newsLine(o, &o.Log[i], full)
-	}
-	if !full && slices.ContainsFunc(o.News(), movesTrust) {
-		b = b.trustLine(o)
-	}
-	last := o.Result.Action.Kind
-	if o.Result.Refusal == NoBudget && !full {
-		b = b.orgLine(o, o.payer(&o.Result.Action))
-	}
-	for i := range o.Hosts {
-		b = b.hostLine(o, i, full || last == VulnerabilityScan)
-	}
-	for i := range o.Requests {
-		r := &o.Requests[i]
-		b = b.s(r.Status.String()).s(": ").s(r.Action.Kind.String()).s(" ").s(o.targetID(r.Action.Kind, r.Action.Target)).s("\n")
-	}
-	b = b.leadLines(o, full || last.Type() == Diagnostic && last != TraceAttackPath)
-	if full || last == TimelineReconstruct {
-		for i := range o.Departments {
-			if n := o.Departments[i].Entries; n > 0 {
-				b = b.int(n).s(" attacks entered at ").team(o, i).s("\n")
-			}
-		}
-	}
-	if o.Memory != 0 && (full || last == SnapshotForensics) {
-		b = b.s("immune memory:")
-		for v := range vectorCount {
-			if o.Memory.Has(v) {
-				b = b.s(" ").s(v.String())
-			}
-		}
-		b = b.s("\n")
-	}
-	return b.subsystemLines(o).when(o.Done, "The episode is over.\n")
-}
-
-func (b text) newsLine(o *Observation, e *Event, full bool) text {
-	b = b.s("! ")
-	if e.Subject != None {
-		b = b.s(o.subjectID(e)).s(" ")
-	}
-	b = b.message(e).s("\n")
-	switch {
-	case full:
-	case e.Kind == Restructured && (e.Action == MergeDepartments || e.Action == SplitDepartment):
-		b = b.ownership(o).orgChart(o)
-	case e.Kind == Restructured && specs[e.Action].target == DepartmentPair:
-		b = b.orgChart(o)
-	case e.Kind == Restructured:
-		b = b.orgLine(o, e.Subject)
-	}
-	return b
-}
-
-func movesTrust(e Event) bool {
-	return e.Kind == Cured || e.Kind == Overreaction || e.Kind == Denied && Denial(e.Value) == Unconvinced
+func (o *Observation) decides(department int) bool {
+	return slices.Contains(o.approvers[:], int16(department))
 }
 
 func (b text) trustLine(o *Observation) text {
 	b = b.s("trust:")
 	for i := range o.Departments {
-		if d := &o.Departments[i]; d.Active && d.Authority != 0 {
-			b = b.s(" ").team(o, i).s(" ").int(d.Trust)
+		if o.decides(i) {
+			b = b.s(" ").team(o, i).s(" ").int(o.Departments[i].Trust)
 		}
 	}
 	return b.s("\n")
 }
 
-// ownership lists the hosts of departments that have been merged or split.
-func (b text) ownership(o *Observation) text {
-	for i := range o.Departments {
-		if o.Departments[i].origin == founded {
-			continue
+// findings shows what the last action brought to light.
+func (b text) findings(o *Observation) text {
+	a := &o.Result.Action
+	switch {
+	case o.Result.Refusal == NoBudget:
+		return b.orgLine(o, o.payer(a))
+	case o.Result.Refusal != Legal:
+		return b
+	case a.Kind == EscalateAlert:
+		return b.warRoomLine(o)
+	case a.Kind == SnapshotForensics:
+		return b.artefactLine(o)
+	case a.Kind == TimelineReconstruct:
+		b = b.entryLines(o)
+	case a.Kind == VulnerabilityScan:
+		b = b.weakLine(o)
+	}
+	for i := range o.Leads {
+		l := &o.Leads[i]
+		tested := a.Kind == CorrelateFailure && l.Flaw == a.Flaw && l.Department == a.Target
+		if tested || specs[a.Kind].reveals.has(l.Flaw) || a.Kind == QueryBeliefMap && l.Weight() > 0 {
+			b = b.leadLine(o, l)
 		}
-		b = b.team(o, i).s(" owns")
-		for host := range o.Hosts {
-			if o.Hosts[host].Owner == i {
-				b = b.s(" ").int(host)
+	}
+	return b
+}
+
+// pressingHosts is a reminder of the few hosts that most need an action, and have none on its way.
+func (b text) pressingHosts(o *Observation) text {
+	var worst, urgency [2]int
+	count := 0
+	for i := range o.Hosts {
+		u := o.urgency(i)
+		count += min(u, 1)
+		for place, host := 0, i; place < len(worst) && u > 0; place++ {
+			if u > urgency[place] {
+				worst[place], urgency[place], host, u = host, u, worst[place], urgency[place]
 			}
 		}
-		b = b.s("\n")
+	}
+	for _, host := range worst[:min(count, len(worst))] {
+		b = b.hostLine(o, host)
+	}
+	if count > len(worst) {
+		b = b.s("and ").int(count - len(worst)).s(" more\n")
 	}
 	return b
 }
 
-// hostLine writes a host that needs attention or, with all, one that is in any way unusual.
-func (b text) hostLine(o *Observation, i int, all bool) text {
-	h, start := &o.Hosts[i], len(b)
-	if !all && !h.Compromised && !h.Isolated && h.Alerts == 0 && h.Health == 100 {
-		return b
-	}
-	b = b.s(o.HostID(i)).s(":")
-	named := len(b)
-	if h.Compromised {
-		b = b.s(" ").s(h.Vector.String()).s(" port ").int(h.Port).s(",")
-	}
-	if h.Alerts > 0 {
-		b = b.s(" alerts ").int(h.Alerts).s(",")
-	}
-	if h.Health < 100 {
-		b = b.s(" health ").int(h.Health).s(",")
-	}
-	b = b.when(h.Isolated, " isolated,")
-	for _, flag := range hostFlags {
-		if flag.set(h) {
-			b = b.s(" ").s(flag.name).s(",")
-		}
-	}
-	if len(b) == named {
-		return b[:start]
-	}
-	return b.end('\n')
-}
-
-// leadLines writes the promising leads or, with all, the whole belief map.
-func (b text) leadLines(o *Observation, all bool) text {
-	for _, l := range o.Leads {
-		if !all && l.Weight() < 2 {
-			continue
-		}
-		b = b.s("lead: ").s(l.Flaw.String()).s(" in ").team(o, l.Department)
-		if l.Partner != None {
-			b = b.s(" with ").team(o, l.Partner)
-		}
-		b = b.s(", seen ").int(l.Signs).s(" of ").int(l.Signs+l.Misses).when(l.Filed, ", filed").s("\n")
-	}
-	return b
-}
-
-func (b text) subsystemLines(o *Observation) text {
+func (o *Observation) urgency(host int) int {
+	h := &o.Hosts[host]
 	switch {
-	case o.BoardMet:
-		b = b.s("directive: unread\n")
-	case o.Directive != NoDirective:
-		b = b.s("directive: ").s(directiveTexts[o.Directive]).s("\n")
+	case h.Compromised || h.Isolated:
+		if slices.ContainsFunc(o.Requests, func(r Request) bool { return r.Action.Target == host && r.Action.Kind.Target() == HostTarget }) {
+			return 0
+		}
+		return 1000 - h.Health
+	case h.Health < degradedBelow:
+		return 30*h.Alerts + 100 - h.Health
+	case h.Alerts == 1 && slices.ContainsFunc(o.News(), func(e Event) bool { return e.Kind == Alert && e.Subject == host }):
+		return 0 // the news has just said so
 	}
-	if w := &o.WarRoom; w.Until > o.Time {
-		b = b.s("war room: ").when(!w.Mandate, "no ").s("mandate until ").int(w.Until).s("\n")
-	}
-	if o.Phase == Containment && o.WarRoom.Credibility < 100 {
-		b = b.s("credibility: ").int(o.WarRoom.Credibility).s("\n")
-	}
-	if m := o.Migration; m.Stage != NotMigrating {
-		b = b.s("migrating ").s(m.Tier.String()).s(": ").s(m.Stage.String()).s("\n")
-	}
-	if o.Artefacts > 0 {
-		b = b.s("artefacts: ").int(o.Artefacts).s("\n")
-	}
-	return b
+	return 30 * h.Alerts
 }

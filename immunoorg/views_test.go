@@ -116,23 +116,32 @@ func TestLevelsHaveTheirSizes(t *testing.T) {
 func TestTheTextViewTellsOfEveryCompromiseAndRequest(t *testing.T) {
 	for seed := range uint64(20) {
 		e := start(t, Config{Seed: seed, Level: 4})
+		var read string
 		mixedPlay(t, e, func(float64) {
-			o, view := e.Observation(), string(e.AppendText(nil))
-			var want []string
+			o, view, briefing := e.Observation(), string(e.AppendText(nil)), string(e.AppendBriefing(nil))
+			read += view
+			expect := func(text, format string, args ...any) {
+				if part := fmt.Sprintf(format, args...); !strings.Contains(text, part) {
+					t.Fatalf("no %q in:\n%s", part, text)
+				}
+			}
 			for i, h := range o.Hosts {
 				if h.Compromised {
-					want = append(want, fmt.Sprintf("%s: %s port %d", o.HostID(i), h.Vector, h.Port))
+					expect(briefing, "%s: %s port %d", o.HostID(i), h.Vector, h.Port)
+					expect(read, "%s compromised by %s (%s) on port %d", o.HostID(i), h.Vector, h.Vector.Technique(), h.Port)
 				}
 			}
 			for _, r := range o.Requests {
-				want = append(want, fmt.Sprintf("%s: %s", r.Status, r.Action.Kind))
-			}
-			for _, part := range want {
-				if !strings.Contains(view, part) {
-					t.Fatalf("no %q in:\n%s", part, view)
+				if expect(briefing, "%s: %s", r.Status, r.Action.Kind); r.Status == Delayed {
+					expect(read, "delayed: %s", r.Action.Kind)
 				}
 			}
-			if strings.Count(view, "! ") != len(o.News()) || strings.Contains(view, "reward") || strings.Contains(view, "seed") {
+			for _, l := range o.Leads {
+				if l.Weight() >= 2 && l.Flaw != KPIVeto { // a veto is its own sign
+					expect(read, "lead: %s in", l.Flaw)
+				}
+			}
+			if strings.Count(view, "! ") != len(o.News()) || strings.Contains(view+briefing, "reward") || strings.Contains(view+briefing, "seed") {
 				t.Fatalf("with %d events:\n%s", len(o.News()), view)
 			}
 		})

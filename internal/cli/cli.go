@@ -9,11 +9,14 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"github.com/thymus-ops/thymus/internal/qualify/report"
 )
@@ -44,7 +47,8 @@ func Main() int {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(evalCommand(), serveCommand(), qualifyCommand(), validateCommand(), scenarioCommand(), doctorCommand(), cleanCommand())
+	root.AddCommand(evalCommand(), serveCommand(), auditCommand(), evolveCommand(), recordCommand(), replayCommand(), worldCommand())
+	root.AddCommand(qualifyCommand(), validateCommand(), scenarioCommand(), doctorCommand(), cleanCommand())
 
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
@@ -55,7 +59,7 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "thymus: interrupted")
 		return interrupted
 	default:
-		fmt.Fprintln(os.Stderr, "thymus:", plainLines(err))
+		fmt.Fprintln(os.Stderr, "thymus:", plainLines(err.Error()))
 		return badUsage
 	}
 }
@@ -67,9 +71,22 @@ func noArguments(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// plainLines keeps an error's lines, and nothing in them that a terminal would obey.
-func plainLines(err error) string {
-	lines := strings.Split(err.Error(), "\n")
+// group is a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: noArguments, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
+
+func newRunDir() string {
+	return filepath.Join("thymus-runs", time.Now().Format("20060102-150405.000"))
+}
+
+// plainLines keeps a text's lines, and nothing in them that a terminal would obey.
+func plainLines(text string) string {
+	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		lines[i] = report.Plain(line)
 	}

@@ -22,9 +22,12 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{Dir: "testdata", Cmds: scriptCommands, Setup: copySample})
 }
 
-// copySample gives a script a valid scenario, as sample.json, and the project's manifest.
+// copySample gives a script a valid scenario, as sample.json, and some of the project's other files.
 func copySample(env *testscript.Env) error {
-	for name, source := range map[string]string{"sample.json": "../qualify/scenario/catalogue/watch.quiet-stack.json", "openenv.yaml": "../../openenv.yaml"} {
+	for name, source := range map[string]string{"sample.json": "../qualify/scenario/catalogue/watch.quiet-stack.json", "openenv.yaml": "../../openenv.yaml",
+		"shop.yaml": "../../examples/worlds/shop.yaml", "hospital.yaml": "../../examples/worlds/hospital.yaml", "world.schema.json": "../../examples/world.schema.json",
+		"episode-v1.jsonl": "../train/recording/testdata/episode-v1.jsonl",
+	} {
 		data, err := os.ReadFile(source)
 		if err == nil {
 			err = os.WriteFile(filepath.Join(env.WorkDir, name), data, 0o600)

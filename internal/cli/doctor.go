@@ -42,12 +42,12 @@ type checkup struct {
 }
 
 func (c *checkup) say(mark, format string, args ...any) {
-	fmt.Fprintf(c, "%-8s %s\n", mark, strings.ReplaceAll(plainLines(fmt.Errorf(format, args...)), "\n", "\n         "))
+	fmt.Fprintf(c, "%-8s %s\n", mark, strings.ReplaceAll(plainLines(fmt.Sprintf(format, args...)), "\n", "\n         "))
 }
 
 func (c *checkup) lacks(err error) bool {
 	if err != nil {
-		c.say("missing", "%w", err)
+		c.say("missing", "%v", err)
 		c.missing = true
 	}
 	return err != nil

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"strings"
 
@@ -16,11 +15,12 @@ import (
 )
 
 type evalFlags struct {
-	task, split     string
-	level, episodes int
-	agents          []string
-	seed            uint64
-	asJSON          bool
+	selection
+	split    string
+	episodes int
+	agents   []string
+	seed     uint64
+	asJSON   bool
 }
 
 func evalCommand() *cobra.Command {
@@ -29,23 +29,18 @@ func evalCommand() *cobra.Command {
 		Use:   "eval",
 		Short: "Play ImmunoOrg with the built-in agents and print their metrics",
 		Example: `  thymus eval
-  thymus eval --level 4 --agent expert --episodes 10000 --json`,
+  thymus eval --level 4 --agent expert --episodes 10000 --json
+  thymus eval --family all --world company.yaml`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			trials, err := f.trials(cmd.Flags().Changed)
+			results, err := f.evaluate(cmd)
 			if err != nil {
 				return err
-			}
-			results := make([]arena.Result, len(trials))
-			for i, trial := range trials {
-				if results[i], err = arena.Evaluate(cmd.Context(), trial); err != nil {
-					return err
-				}
 			}
 			if f.asJSON {
 				return printJSON(cmd.OutOrStdout(), map[string]any{"rules_version": immunoorg.RulesVersion, "results": results})
 			}
-			return printResults(cmd.OutOrStdout(), results)
+			return printTable(cmd.OutOrStdout(), f.table(results))
 		},
 	}
 	flags := cmd.Flags()
@@ -56,63 +51,73 @@ func evalCommand() *cobra.Command {
 	flags.StringVar(&f.split, "split", "test", "play the first seeds of train, validation or test")
 	flags.Uint64Var(&f.seed, "seed", 0, "play consecutive seeds from this one, instead of a split")
 	flags.BoolVar(&f.asJSON, "json", false, "print one JSON object")
+	flags.StringSliceVar(&f.families, "family", nil, "standard, containment, insider, silo, board_conflict, stealth, no_attack or all; repeat for several (default standard)")
+	worldFlag(cmd, &f.worlds)
 	return cmd
 }
 
-func (f *evalFlags) trials(given func(flag string) bool) ([]arena.Trial, error) {
-	if given("level") && f.level == 0 {
-		return nil, fmt.Errorf("level 0 does not exist; choose 1 to %d", immunoorg.Levels)
-	}
-	levels, err := immunoorg.TaskLevels(cmp.Or(f.task, immunoorg.CurriculumTask), f.level)
-	if err != nil {
-		return nil, err
-	}
-	first, err := f.firstSeed(given)
-	if err != nil {
-		return nil, err
-	}
+func (f *evalFlags) evaluate(cmd *cobra.Command) (results []arena.Result, err error) {
+	configs, err := f.configs(cmd)
+	first, errSeed := f.firstSeed(cmd.Flags().Changed)
+	err = errors.Join(err, errSeed, atLeast(1, "episodes", f.episodes))
 	if len(f.agents) == 0 {
-		return nil, fmt.Errorf("--agent is empty; choose from %s", strings.Join(arena.AgentNames, ", "))
+		err = fmt.Errorf("--agent is empty; choose from %s", strings.Join(arena.AgentNames, ", "))
 	}
-	var trials []arena.Trial
-	for _, level := range levels {
+	for _, agent := range f.agents {
+		_, unknown := arena.FindAgent(agent)
+		err = errors.Join(err, unknown)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, config := range configs {
+		config.Seed = first
 		for _, agent := range f.agents {
-			if _, err := arena.FindAgent(agent); err != nil {
+			result, err := arena.Evaluate(cmd.Context(), arena.Series{First: config, Episodes: f.episodes}, agent)
+			if err != nil {
 				return nil, err
 			}
-			task := cmp.Or(f.task, immunoorg.TaskAt(level))
-			trials = append(trials, arena.Trial{Task: task, Level: level, Agent: agent, Episodes: f.episodes, FirstSeed: first})
+			result.Task = cmp.Or(f.task, result.Task)
+			results = append(results, result)
 		}
 	}
-	return trials, nil
+	return results, nil
 }
 
 func (f *evalFlags) firstSeed(given func(flag string) bool) (uint64, error) {
 	switch {
-	case f.episodes < 1:
-		return 0, fmt.Errorf("--episodes is %d; it must be at least 1", f.episodes)
 	case given("seed") && given("split"):
 		return 0, errors.New("give --seed or --split, but not both")
 	case given("seed"):
 		return f.seed, nil
 	}
-	split, err := immunoorg.FindSplit(f.split)
-	if err == nil && f.episodes > split.Size {
-		err = fmt.Errorf("the %s split has %d seeds; lower --episodes, or choose seeds with --seed", split.Name, split.Size)
+	first, err := heldOut(f.split, f.episodes)
+	if err != nil {
+		return 0, fmt.Errorf("%w, or choose seeds with --seed", err)
 	}
-	return split.First, err
+	return first, nil
 }
 
-func printResults(w io.Writer, results []arena.Result) error {
+func (f *evalFlags) table(results []arena.Result) string {
 	var table strings.Builder
-	table.WriteString("LEVEL\tAGENT\tREWARD\tCONTAINED\tTIME TO CONTAIN\tORG EFFICIENCY\tDOWNTIME\n")
+	row := func(world, level, family string, rest ...string) {
+		cells := []string{level}
+		if len(f.worlds) > 0 {
+			cells = []string{world, level}
+		}
+		if len(f.families) > 0 {
+			cells = append(cells, family)
+		}
+		table.WriteString(strings.Join(append(cells, rest...), "\t") + "\n")
+	}
+	row("WORLD", "LEVEL", "FAMILY", "AGENT", "REWARD", "CONTAINED", "TIME TO CONTAIN", "ORG EFFICIENCY", "DOWNTIME")
 	for _, r := range results {
 		m := r.Metrics
-		fmt.Fprintf(&table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\n", r.Level, r.Agent, plusMinus(m.TotalReward, 3),
+		row(r.World, fmt.Sprint(r.Level), r.Family, r.Agent, plusMinus(m.TotalReward, 3),
 			plusMinus(m.ThreatsContainedRatio, 3), plusMinus(m.TimeToContainment, 1), plusMinus(m.OrgEfficiency, 3), plusMinus(m.Downtime, 1))
 	}
 	fmt.Fprintf(&table, "\nMeans of %d episodes from seed %d, with 95%% confidence intervals.\n", results[0].Episodes, results[0].FirstSeed)
-	return printTable(w, table.String())
+	return table.String()
 }
 
 func plusMinus(i stats.Interval, decimals int) string {

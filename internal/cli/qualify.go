@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
-	"time"
 
-	"github.com/mattn/go-isatty"
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/internal/docker"
@@ -68,7 +65,7 @@ func loadScenarios(names []string) ([]*scenario.Scenario, error) {
 }
 
 func (f *qualifyFlags) plan(args []string) (runs int, err error) {
-	f.Repeat, f.Dir = campaign.Repeat(f.repeat), cmp.Or(f.Dir, filepath.Join("thymus-runs", time.Now().Format("20060102-150405.000")))
+	f.Repeat, f.Dir = campaign.Repeat(f.repeat), cmp.Or(f.Dir, newRunDir())
 	if f.require == "" && f.Repeat == campaign.Qualification {
 		f.require = "qualified"
 	}
@@ -123,8 +120,6 @@ func (f *qualifyFlags) run(cmd *cobra.Command, args []string) error {
 	}
 	return err
 }
-
-func isTerminal(f *os.File) bool { return isatty.IsTerminal(f.Fd()) }
 
 // askConsent asks a person at a terminal for what the flags have not given, unless something else is in the way.
 func (f *qualifyFlags) askConsent(cmd *cobra.Command, survey *campaign.Survey, runs int) error {

@@ -41,11 +41,7 @@ func scenarioCommand() *cobra.Command {
 		},
 	}
 	list.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
-	cmd := &cobra.Command{
-		Use: "scenario", Short: "Work with scenarios", Args: noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
-	cmd.AddCommand(list, &cobra.Command{
+	return group("scenario", "Work with scenarios", list, &cobra.Command{
 		Use: "show ID", Short: "Print a built-in scenario, to start your own from", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			source, err := scenario.Source(args[0])
@@ -55,5 +51,4 @@ func scenarioCommand() *cobra.Command {
 			return err
 		},
 	})
-	return cmd
 }

@@ -11,10 +11,12 @@ import (
 
 	"github.com/thymus-ops/thymus/internal/train/envs"
 	"github.com/thymus-ops/thymus/internal/train/openenv"
+	"github.com/thymus-ops/thymus/internal/train/worlds"
 )
 
 func serveCommand() *cobra.Command {
 	var address string
+	var worldFiles []string
 	var options openenv.Options
 	cmd := &cobra.Command{
 		Use:   "serve",
@@ -28,7 +30,11 @@ func serveCommand() *cobra.Command {
 			if err := options.Check(); err != nil {
 				return err
 			}
-			spec, err := envs.ImmunoOrg()
+			companies, err := worlds.Load(worldFiles...)
+			if err != nil {
+				return err
+			}
+			spec, err := envs.ImmunoOrg(companies...)
 			if err != nil {
 				return err
 			}
@@ -50,5 +56,6 @@ func serveCommand() *cobra.Command {
 	flags.IntVar(&options.MaxSessions, "max-sessions", openenv.DefaultMaxSessions, "the most sessions open at once")
 	flags.DurationVar(&options.IdleTimeout, "idle-timeout", openenv.DefaultIdleTimeout, "end a session after this long with no message or ping")
 	flags.StringSliceVar(&options.AllowedOrigins, "allow-origin", nil, "let web pages from this origin use the server; repeat for several")
+	worldFlag(cmd, &worldFiles)
 	return cmd
 }

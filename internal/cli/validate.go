@@ -3,35 +3,34 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 	"github.com/thymus-ops/thymus/internal/train/envs"
+	"github.com/thymus-ops/thymus/internal/train/worlds"
+	"github.com/thymus-ops/thymus/internal/userfile"
 )
 
 func validateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "validate FILE|DIR...",
-		Short: "Check scenarios, or an openenv.yaml, and list every fault with its line",
+		Short: "Check scenarios, worlds or an openenv.yaml, and list every fault with its line",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 0 {
 				return errors.New("name a file or folder to check")
 			}
 			var lines, scenarioNames []string
-			var problems error
-			for _, name := range args {
-				if extension := strings.ToLower(filepath.Ext(name)); extension != ".yaml" && extension != ".yml" {
+			files, problems := filesToCheck(args)
+			for _, name := range files {
+				if !userfile.Is(name, userfile.YAML...) {
 					scenarioNames = append(scenarioNames, name)
-				} else if err := checkManifest(name); err != nil {
+				} else if err := checkYAML(name); err != nil {
 					problems = errors.Join(problems, err)
 				} else {
-					lines = append(lines, "ok "+report.Plain(name))
+					lines = append(lines, "ok "+name)
 				}
 			}
 			scenarios, err := scenario.Load(scenarioNames...)
@@ -40,14 +39,26 @@ func validateCommand() *cobra.Command {
 			}
 			printWarnings(cmd, scenarios)
 			if problems = errors.Join(problems, err); problems != nil {
-				lines = append(lines, plainLines(problems))
+				lines = append(lines, problems.Error())
 			}
-			if _, err := fmt.Fprintln(cmd.OutOrStdout(), strings.Join(lines, "\n")); err != nil || problems == nil {
+			if _, err := fmt.Fprintln(cmd.OutOrStdout(), plainLines(strings.Join(lines, "\n"))); err != nil || problems == nil {
 				return err
 			}
 			return errVerdict
 		},
 	}
+}
+
+func filesToCheck(names []string) (files []string, problems error) {
+	for _, name := range names {
+		found := []string{name}
+		if info, err := os.Stat(name); err == nil && info.IsDir() {
+			found, err = userfile.In(name, append([]string{".json"}, userfile.YAML...)...)
+			problems = errors.Join(problems, err)
+		}
+		files = append(files, found...)
+	}
+	return files, problems
 }
 
 func printWarnings(cmd *cobra.Command, scenarios []*scenario.Scenario) {
@@ -58,18 +69,14 @@ func printWarnings(cmd *cobra.Command, scenarios []*scenario.Scenario) {
 	}
 }
 
-func checkManifest(path string) error {
-	file, err := os.Open(path)
+func checkYAML(path string) error {
+	data, err := userfile.Read(path, worlds.MaxFileMiB)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, scenario.MaxFileBytes+1))
-	if err == nil && len(data) > scenario.MaxFileBytes {
-		err = fmt.Errorf("%s is over the limit of 1 MiB", path)
+	if envs.IsManifest(data) {
+		return envs.CheckManifest(path, data)
 	}
-	if err != nil {
-		return err
-	}
-	return envs.CheckManifest(path, data)
+	_, _, err = worlds.Parse(path, data)
+	return err
 }

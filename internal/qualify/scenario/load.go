@@ -5,12 +5,12 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/thymus-ops/thymus/internal/userfile"
 )
 
 //go:embed catalogue/*.json
@@ -46,12 +46,7 @@ func builtIn(id string) (*Scenario, error) {
 
 // ReadFile parses a scenario file.
 func ReadFile(path string) (*Scenario, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxFileBytes+1))
+	data, err := userfile.Read(path, maxFileMiB)
 	if err != nil {
 		return nil, err
 	}
@@ -82,7 +77,7 @@ func Load(names ...string) ([]*Scenario, error) {
 		case err != nil || !info.IsDir():
 			add(name, ReadFile)
 		default:
-			files, err := filesIn(name)
+			files, err := userfile.In(name, ".json")
 			problems = append(problems, err)
 			for _, file := range files {
 				add(file, ReadFile)
@@ -91,19 +86,4 @@ func Load(names ...string) ([]*Scenario, error) {
 	}
 	slices.SortFunc(all, func(a, b *Scenario) int { return cmp.Compare(a.ID, b.ID) })
 	return all, errors.Join(problems...)
-}
-
-// filesIn skips schemas, and the hidden files that editors and macOS leave.
-func filesIn(dir string) (files []string, err error) {
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		name := strings.ToLower(entry.Name())
-		if !entry.IsDir() && strings.HasSuffix(name, ".json") && !strings.HasSuffix(name, ".schema.json") && !strings.HasPrefix(name, ".") {
-			files = append(files, filepath.Join(dir, entry.Name()))
-		}
-	}
-	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("%s holds no .json file", dir)
-	}
-	return files, err
 }

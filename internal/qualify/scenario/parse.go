@@ -6,48 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/thymus-ops/thymus/internal/userfile"
 )
 
-// MaxFileBytes limits a scenario file.
-const MaxFileBytes = 1 << 20
+// maxFileMiB limits a scenario file.
+const maxFileMiB = 1
 
-// A Problem is one fault of a file, with its place.
-type Problem struct {
-	Line    int
-	Path    string // such as faults[0].oracle
-	Message string
-}
-
-// Problems is all the faults of a file, as an error.
-type Problems struct {
-	File string
-	List []Problem
-}
-
-func (p *Problems) Error() string {
-	const shown = 100
-	var lines []string
-	for _, problem := range p.List[:min(shown, len(p.List))] {
-		if problem.Path != "" {
-			problem.Message = problem.Path + ": " + problem.Message
-		}
-		lines = append(lines, fmt.Sprintf("%s:%d: %s", p.File, problem.Line, problem.Message))
-	}
-	if len(p.List) > shown {
-		lines = append(lines, fmt.Sprintf("%s: and %d more", p.File, len(p.List)-shown))
-	}
-	return strings.Join(lines, "\n")
-}
-
-// Parse reads a patrol.qual/v1 file. Its error is a *Problems, with every fault that it has.
+// Parse reads a patrol.qual/v1 file. Its error is a *userfile.Problems, with every fault that it has.
 func Parse(file string, data []byte) (*Scenario, error) {
 	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
 	if problem, ok := syntaxProblem(data); ok {
-		return nil, &Problems{file, []Problem{problem}}
+		return nil, userfile.Report(file, problem)
 	}
 	c := checker{data: data, line: 1, lines: map[string]int{}, misshapen: map[string]bool{}, decoder: json.NewDecoder(bytes.NewReader(data))}
 	c.decoder.UseNumber()
@@ -64,24 +37,21 @@ func Parse(file string, data []byte) (*Scenario, error) {
 	if len(c.problems) == 0 {
 		return s, nil
 	}
-	slices.SortStableFunc(c.problems, func(a, b Problem) int { return a.Line - b.Line })
-	return nil, &Problems{file, c.problems}
+	return nil, userfile.Report(file, c.problems...)
 }
 
-func syntaxProblem(data []byte) (Problem, bool) {
+func syntaxProblem(data []byte) (userfile.Problem, bool) {
 	switch {
-	case len(data) > MaxFileBytes:
-		return Problem{Line: 1, Message: "the file is over the limit of 1 MiB"}, true
 	case !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0:
-		return Problem{Line: 1, Message: "the file is not UTF-8 text; save it as UTF-8"}, true
+		return userfile.Problem{Line: 1, Message: "the file is not UTF-8 text; save it as UTF-8"}, true
 	case len(bytes.TrimSpace(data)) == 0:
-		return Problem{Line: 1, Message: "the file is empty"}, true
+		return userfile.Problem{Line: 1, Message: "the file is empty"}, true
 	}
 	syntax, bad := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage)))
 	if !bad {
-		return Problem{}, false
+		return userfile.Problem{}, false
 	}
-	return Problem{Line: 1 + bytes.Count(data[:max(0, syntax.Offset-1)], []byte("\n")), Message: "not JSON: " + syntax.Error()}, true
+	return userfile.Problem{Line: 1 + bytes.Count(data[:max(0, syntax.Offset-1)], []byte("\n")), Message: "not JSON: " + syntax.Error()}, true
 }
 
 // A checker gathers a file's problems. encoding/json stops at the first and gives no line, so the
@@ -93,13 +63,13 @@ type checker struct {
 	line      int
 	lines     map[string]int // by path
 	misshapen map[string]bool
-	problems  []Problem
+	problems  []userfile.Problem
 }
 
 // report notes a problem at the nearest place that the file has. Below a value of the wrong type it would be noise.
 func (c *checker) report(path, format string, args ...any) {
 	line := 0
-	for place := path; ; place = place[:max(0, strings.LastIndexAny(place, ".["))] {
+	for place := path; ; place = userfile.Parent(place) {
 		if c.misshapen[place] {
 			return
 		}
@@ -110,7 +80,7 @@ func (c *checker) report(path, format string, args ...any) {
 			break
 		}
 	}
-	c.problems = append(c.problems, Problem{line, path, fmt.Sprintf(format, args...)})
+	c.problems = append(c.problems, userfile.Problem{Line: line, Path: path, Message: fmt.Sprintf(format, args...)})
 }
 
 // next returns the next token of JSON that is known to be valid.
@@ -135,11 +105,6 @@ func (c *checker) skip(first json.Token) {
 	}
 }
 
-var wantedShapes = map[reflect.Kind]string{
-	reflect.String: "a string", reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.Float64: "a number",
-	reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object",
-}
-
 func (c *checker) walk(path string, t reflect.Type) {
 	token := c.next()
 	c.lines[path] = c.line
@@ -157,7 +122,7 @@ func (c *checker) walk(path string, t reflect.Type) {
 	case token == json.Delim('{') && (kind == reflect.Struct || kind == reflect.Map):
 		c.walkObject(path, t)
 	case !fits(token, kind):
-		c.report(path, "must be %s", wantedShapes[kind])
+		c.report(path, "must be %s", userfile.Shape(kind))
 		c.misshapen[path] = true
 		c.skip(token)
 	}
@@ -185,7 +150,7 @@ func (c *checker) walkObject(path string, t reflect.Type) {
 		place := strings.TrimPrefix(path+"."+name, ".")
 		switch c.lines[place] = c.line; {
 		case !known:
-			c.report(place, "unknown field; the fields here are %s", strings.Join(fieldNames(t), ", "))
+			c.report(place, "unknown field; the fields here are %s", strings.Join(userfile.FieldNames(t, "json"), ", "))
 		case seen[name]:
 			c.report(place, "is given twice")
 		default:
@@ -204,18 +169,10 @@ func memberOf(t reflect.Type, key string) (name string, member reflect.Type, kno
 	if t.Kind() == reflect.Map {
 		return strconv.Quote(key), t.Elem(), true
 	}
-	for i, name := range fieldNames(t) {
+	for i, name := range userfile.FieldNames(t, "json") {
 		if strings.EqualFold(name, key) {
 			return name, t.Field(i).Type, true
 		}
 	}
 	return quoted, nil, false
-}
-
-func fieldNames(t reflect.Type) (names []string) {
-	for field := range t.Fields() {
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		names = append(names, name)
-	}
-	return names
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/thymus-ops/thymus/internal/testneeds"
+	"github.com/thymus-ops/thymus/internal/userfile"
 )
 
 func source(t testing.TB, id string) string {
@@ -33,10 +34,10 @@ func mustParse(t *testing.T, text string) *Scenario {
 	return s
 }
 
-func problemsOf(t *testing.T, text string) []Problem {
+func problemsOf(t *testing.T, text string) []userfile.Problem {
 	t.Helper()
 	_, err := Parse("s.json", []byte(text))
-	problems, ok := errors.AsType[*Problems](err)
+	problems, ok := errors.AsType[*userfile.Problems](err)
 	if !ok {
 		t.Fatalf("got %v, want problems", err)
 	}
@@ -110,7 +111,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"\xff\xfe{\x00}\x00": "save it as UTF-8", "": "empty", clean + "{}": "not JSON", "[]": "must be an object", "null": "must be an object",
-		strings.Repeat("[", 100_000): "not JSON", strings.Repeat(" ", MaxFileBytes) + clean: "limit of 1 MiB",
+		strings.Repeat("[", 100_000): "not JSON",
 	} {
 		if got := problemsOf(t, text); len(got) != 1 || !strings.Contains(got[0].Message, want) {
 			t.Errorf("%.20q: got %v, want %s", text, got, want)
@@ -219,7 +220,7 @@ func TestEachRuleOfTheFormat(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := problemsOf(t, string(data)); !slices.ContainsFunc(got, func(p Problem) bool { return p.Path == c.path }) {
+		if got := problemsOf(t, string(data)); !slices.ContainsFunc(got, func(p userfile.Problem) bool { return p.Path == c.path }) {
 			t.Errorf("want a problem at %s, got %v", c.path, got)
 		}
 	}
@@ -250,6 +251,13 @@ func TestLoad(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
+	}
+	huge := filepath.Join(t.TempDir(), "huge.json")
+	if err := os.WriteFile(huge, make([]byte, maxFileMiB<<20+1), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Load(huge); err == nil || !strings.Contains(err.Error(), "limit of 1 MiB") {
+		t.Errorf("a huge file: %v", err)
 	}
 	all, err := Load(dir, "watch.quiet-stack")
 	if err != nil || len(all) != 3 || all[0].ID != sample {

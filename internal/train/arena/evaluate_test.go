@@ -16,7 +16,7 @@ func onTestSeeds(t *testing.T, agent string, level int) Metrics {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := Evaluate(t.Context(), Trial{Agent: agent, Level: level, Episodes: 1000, FirstSeed: split.First})
+	result, err := Evaluate(t.Context(), Series{immunoorg.Config{Level: level, Seed: split.First}, 1000}, agent)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,5 +59,14 @@ func TestResultsDoNotDependOnTheNumberOfCores(t *testing.T) {
 	runtime.GOMAXPROCS(8)
 	if eight := onTestSeeds(t, "random", 2); one != eight {
 		t.Errorf("%+v on one core, %+v on eight", one, eight)
+	}
+}
+
+func TestDifficultyRisesWithLevel(t *testing.T) {
+	for level := 2; level <= immunoorg.Levels; level++ {
+		easier, harder := onTestSeeds(t, "expert", level-1), onTestSeeds(t, "expert", level)
+		if harder.TotalReward.High >= easier.TotalReward.Low || harder.TimeToContainment.Mean <= easier.TimeToContainment.Mean {
+			t.Errorf("level %d: %+v, after %+v", level, harder, easier)
+		}
 	}
 }

@@ -1,14 +1,15 @@
 package arena
 
 import (
+	"slices"
+
 	sim "github.com/thymus-ops/thymus/immunoorg"
 )
 
 // Expert is a strong rule-based player. In order, it answers known compromises, checks alerts,
 // looks for flaws and fixes them, hardens what is left, and waits. The zero Expert is ready to play.
 type Expert struct {
-	// Banned actions are never played, which shows what each is worth.
-	Banned sim.KindSet
+	Style
 
 	o      *sim.Observation
 	choice sim.Action
@@ -16,18 +17,35 @@ type Expert struct {
 	lastPlayed [sim.Kinds]int // one more than the time, or 0 for never
 	played     [sim.Kinds]int
 	tracedAt   [sim.Vectors]int
-	incidents  int  // cases seen
-	unsolved   bool // an attack has come since the last reorganisation, or the review failed
+	found      [8]int // the latest hosts found compromised
+	incidents  int    // cases seen
+	unsolved   bool   // an attack has come since the last reorganisation, or the review failed
+}
+
+// A Style departs from the expert's own play, so that a search can look for better.
+type Style struct {
+	// Banned actions are never played, which shows what each is worth.
+	Banned sim.KindSet
+	// These make it readier to isolate, escalate, migrate and trace, or less ready where negative.
+	Isolate, Escalate, Migrate, Trace int
+	// Sentries is how many hosts it guards, of those where it has found attacks.
+	Sentries int
+	// Rounds makes it scan those hosts in turn instead of waiting, once in so many steps.
+	Rounds int
 }
 
 // Act chooses the next move.
 func (x *Expert) Act(o *sim.Observation) sim.Action {
 	x.o = o
 	x.readNews()
-	if !x.respond() && !x.investigate() && !x.findFlaws() && !x.harden() {
+	if chose := x.overrun() && x.findFlaws() || x.respond() || x.investigate() || x.findFlaws() || x.harden() || x.makeRounds(); !chose {
 		x.choice = sim.Action{Steps: x.patience()}
 	}
-	x.lastPlayed[x.choice.Kind] = o.Time + 1
+	return x.remember()
+}
+
+func (x *Expert) remember() sim.Action {
+	x.lastPlayed[x.choice.Kind] = x.o.Time + 1
 	x.played[x.choice.Kind]++
 	return x.choice
 }
@@ -36,6 +54,7 @@ func (x *Expert) readNews() {
 	for _, e := range x.o.News() {
 		switch e.Kind {
 		case sim.Found:
+			x.found[x.incidents%len(x.found)] = e.Subject
 			x.incidents++
 			x.unsolved = true
 		case sim.ReviewFailed:
@@ -47,8 +66,16 @@ func (x *Expert) readNews() {
 	}
 }
 
+// overrun reports that attacks keep coming, so that fighting them must not crowd out stopping their source.
+func (x *Expert) overrun() bool {
+	return x.o.Artefacts >= 3 || slices.ContainsFunc(x.o.Leads, func(l sim.Lead) bool { return l.Weight() >= convincing && !x.beingFixed(l) })
+}
+
 // patience is how long to wait for news before looking at things again.
 func (x *Expert) patience() int {
+	if x.Rounds > 0 {
+		return x.Rounds
+	}
 	if x.o.Level > 1 && x.unsolved {
 		return 4
 	}

@@ -102,8 +102,29 @@ func (x *Expert) harden() bool {
 	if o.Level == 1 || o.Time > o.Horizon-tooLate {
 		return false
 	}
-	return x.anyHost(func(i int) bool { return o.Hosts[i].Weak && x.tryOn(sim.DeployPatch, i) }) ||
-		x.unsolved && x.anyHost(x.watch)
+	return o.BoardMet && x.tryOn(sim.CheckExecutiveContext, sim.None) ||
+		x.anyHost(func(i int) bool { return o.Hosts[i].Weak && x.tryOn(sim.DeployPatch, i) }) ||
+		x.unsolved && x.anyHost(x.watch) || x.postSentries()
+}
+
+func (x *Expert) postSentries() bool {
+	for _, host := range x.found[:min(x.incidents, len(x.found))] {
+		for _, k := range [...]sim.Kind{sim.EnableIDS, sim.DeployHoneypot} {
+			if x.played[k] < x.Sentries && x.tryOn(k, host) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (x *Expert) makeRounds() bool {
+	known := min(x.incidents, len(x.found))
+	if x.Rounds <= 0 || known == 0 || x.since(sim.ScanLogs) < x.Rounds {
+		return false
+	}
+	host := x.found[x.played[sim.ScanLogs]%known]
+	return !x.o.Hosts[host].Compromised && x.tryOn(sim.ScanLogs, host)
 }
 
 // shortenApprovals brings slow cures closer, once, early enough to pay.
@@ -113,18 +134,19 @@ func (x *Expert) shortenApprovals() bool {
 		return false
 	}
 	var slow sim.KindSet
-	var saved [16]int // by a channel to each department
 	lost := 0
 	for k := range cures.All {
-		approver := o.Approver(k)
 		if gain := o.Wait(k) - o.Departments[sim.Security].Latency; gain > 0 {
 			slow, lost = slow|sim.SetOf(k), lost+gain
 		}
-		if approver < len(saved) {
-			saved[approver] += o.Departments[approver].Distance
-		}
 	}
-	for department, gain := range saved {
+	for k := range cures.All {
+		department, gain := o.Approver(k), 0
+		for other := range cures.All {
+			if o.Approver(other) == department {
+				gain += o.Departments[department].Distance
+			}
+		}
 		if gain >= 5 && 2*gain > lost && x.tryOn(sim.CreateIncidentChannel, department) {
 			return true
 		}

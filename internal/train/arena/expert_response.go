@@ -67,7 +67,7 @@ func (x *Expert) escalate() bool {
 		}
 	}
 	safe := o.Threat+o.WarRoom.Credibility >= 135 && 25*loose+o.WarRoom.Credibility >= 120
-	return safe && lost >= 3 && x.tryOn(sim.EscalateAlert, sim.None)
+	return safe && lost+x.Escalate >= 2 && x.tryOn(sim.EscalateAlert, sim.None)
 }
 
 // migrate rebuilds a tier that has more untreated hosts than are worth curing one by one.
@@ -79,7 +79,7 @@ func (x *Expert) migrate() bool {
 		}
 		tier := x.o.Hosts[i].Tier
 		untreated[tier]++
-		return untreated[tier] >= 3 && x.tryOn(sim.StartMigration, i)
+		return untreated[tier]+x.Migrate >= 2 && x.tryOn(sim.StartMigration, i)
 	})
 }
 
@@ -91,7 +91,8 @@ func (x *Expert) remedy(host int) sim.Action {
 	return sim.Action{Kind: h.Vector.Cure(), Target: host, Port: h.Port}
 }
 
-// stop holds an attack still while its cure is a long way off.
+// stop holds an attack still while its cure is a long way off. Attackers who return learn from that, so
+// the bar is higher at the levels that have them.
 func (x *Expert) stop(host int) bool {
 	o := x.o
 	if !x.live(host) || x.requested(freezes, host) {
@@ -100,7 +101,7 @@ func (x *Expert) stop(host int) bool {
 	for i := range o.Requests {
 		if r := &o.Requests[i]; cures.Has(r.Action.Kind) && r.Action.Target == host {
 			ready := max(r.ExpectedAt, r.ApprovedAt) + r.Action.Kind.Preparation()
-			return ready-o.Time-1 >= o.Wait(sim.IsolateNode)+5 && x.tryOn(sim.IsolateNode, host)
+			return ready-o.Time-1+x.Isolate >= o.Wait(sim.IsolateNode)+min(7, 3*o.Level-2) && x.tryOn(sim.IsolateNode, host)
 		}
 	}
 	return false
@@ -116,19 +117,16 @@ func (x *Expert) cure(host int) bool {
 	if (held || h.Vector == sim.APTBackdoor) && x.tryOn(sim.SnapshotForensics, host) {
 		return true
 	}
-	if x.try(x.remedy(host)) {
-		return true
-	}
 	if h.Vector == sim.DDoS {
-		return x.try(sim.Action{Kind: sim.BlockPort, Target: host, Port: h.Port})
+		return x.try(sim.Action{Kind: sim.BlockPort, Target: host, Port: h.Port}) || x.try(x.remedy(host))
 	}
-	return x.tryOn(sim.RestoreBackup, host) || h.Compromised && !x.requested(freezes, host) && x.tryOn(sim.IsolateNode, host)
+	return x.try(x.remedy(host)) || x.tryOn(sim.RestoreBackup, host) || h.Compromised && !x.requested(freezes, host) && x.tryOn(sim.IsolateNode, host)
 }
 
 // trace looks for the rest of an attack, once for each time that it is found.
 func (x *Expert) trace(host int) bool {
 	o, h := x.o, &x.o.Hosts[host]
-	if o.Level == 1 || x.incidents < 2*o.Level && h.Health == 100 || !h.Compromised || h.Vector == sim.DDoS || x.tracedAt[h.Vector] > max(h.CompromisedAt, o.Time-6) || !x.tryOn(sim.TraceAttackPath, host) {
+	if o.Level == 1 || h.Health >= 50+25*x.Trace || !h.Compromised || h.Vector == sim.DDoS || x.tracedAt[h.Vector] > max(h.CompromisedAt, o.Time-6) || !x.tryOn(sim.TraceAttackPath, host) {
 		return false
 	}
 	x.tracedAt[h.Vector] = o.Time + 2
@@ -141,7 +139,7 @@ func (x *Expert) preserve(host int) bool {
 	return x.o.Level > 1 && h.Compromised && (!x.o.Memory.Has(h.Vector) || x.since(sim.SnapshotForensics) > 4) && x.tryOn(sim.SnapshotForensics, host)
 }
 
-// investigate scans the most suspicious host, or else reads the board's new directive.
+// investigate scans the most suspicious host.
 func (x *Expert) investigate() bool {
 	o := x.o
 	suspect, most := sim.None, 0
@@ -155,7 +153,7 @@ func (x *Expert) investigate() bool {
 			suspect, most = i, suspicion+x.lastConfidence(i)
 		}
 	}
-	return suspect != sim.None && x.tryOn(sim.ScanLogs, suspect) || o.BoardMet && x.tryOn(sim.CheckExecutiveContext, sim.None)
+	return suspect != sim.None && x.tryOn(sim.ScanLogs, suspect)
 }
 
 func (x *Expert) lastConfidence(host int) (confidence int) {

@@ -38,13 +38,3 @@ func (idle) Act(*immunoorg.Observation) immunoorg.Action { return immunoorg.Acti
 type random struct{ sampler *immunoorg.Sampler }
 
 func (r random) Act(o *immunoorg.Observation) immunoorg.Action { return r.sampler.Draw(o) }
-
-// Play lets a player finish an episode.
-func Play(e *immunoorg.Episode, p Player) error {
-	for !e.Done() {
-		if _, err := e.Step(p.Act(e.Observation())); err != nil {
-			return err
-		}
-	}
-	return nil
-}

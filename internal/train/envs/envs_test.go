@@ -15,6 +15,7 @@ import (
 	"github.com/thymus-ops/thymus/immunoorg"
 	"github.com/thymus-ops/thymus/internal/testneeds"
 	"github.com/thymus-ops/thymus/internal/train/arena"
+	"github.com/thymus-ops/thymus/internal/train/worlds"
 )
 
 const curriculum = `"task":"curriculum_levels_1_to_4"`
@@ -139,6 +140,34 @@ func TestTheSimulatorSatisfiesTheManifest(t *testing.T) {
 			if !strings.Contains(document, `"`+name.Value+`":`) {
 				t.Errorf("no %s in %.100s", name.Value, document)
 			}
+		}
+	}
+}
+
+func TestResetsChooseAmongWorldsAndFamilies(t *testing.T) {
+	companies, err := worlds.Load("../../../examples/worlds")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := simulator{worlds: companies}
+	for args, want := range map[string]string{
+		`{"seed":0}`: "hospital 3 standard", `{"seed":1}`: "shop 1 standard", `{"seed":0,"world":" Shop","difficulty":4}`: "shop 4 standard",
+		`{"seed":0,"difficulty":2}`: "shop 2 standard", `{"seed":0,"family":"insider"}`: "shop 2 insider", `{"seed":5,` + curriculum + `}`: "shop 3 standard",
+	} {
+		if got := s.mustReset(t, args); fmt.Sprint(got.World, " ", got.Level, " ", got.Family) != want {
+			t.Errorf("%s: %+v", args, got)
+		}
+	}
+	s.mustReset(t, `{"seed":1,"world":"shop","actions":[{"action_type":"tactical","tactical_action":"scan_logs","target":"Storefront-2"}]}`)
+	if s.episode.Observation().Result.Refusal != immunoorg.Legal {
+		t.Error(string(s.episode.AppendText(nil)))
+	}
+	for args, want := range map[string]string{
+		`{"world":"bank"}`: "has hospital, shop", `{"world":"hospital","difficulty":1}`: "level 3 only", `{"family":"x"}`: "unknown family",
+		`{"family":"silo","task":"level1_single_attack","world":"shop"}`: "from level 2",
+	} {
+		if _, err := s.Reset([]byte(args), ""); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", args, err)
 		}
 	}
 }

@@ -15,6 +15,7 @@ import (
 type simulator struct {
 	*game      // nil before the first reset
 	curriculum immunoorg.Curriculum
+	worlds     []*immunoorg.World
 }
 
 // A game is one episode and what the protocol keeps beside it.
@@ -96,11 +97,11 @@ func (s *simulator) Control(_ string, args []byte) (any, error) {
 	if s.game == nil {
 		return nil, errNoEpisode
 	}
-	directive, err := s.direct(args)
+	directive, err := direct(&s.episode, args)
 	return map[string]string{"status": "success", "directive": directive.String()}, err
 }
 
-func (g *game) direct(args []byte) (immunoorg.Directive, error) {
+func direct(e *immunoorg.Episode, args []byte) (immunoorg.Directive, error) {
 	var request struct {
 		Directive string `json:"directive"`
 	}
@@ -111,7 +112,7 @@ func (g *game) direct(args []byte) (immunoorg.Directive, error) {
 	if err != nil {
 		return 0, openenv.Invalid(err)
 	}
-	if err := g.episode.Direct(directive); err != nil {
+	if err := e.Direct(directive); err != nil {
 		return 0, fmt.Errorf("directive: %w", err)
 	}
 	return directive, nil

@@ -43,6 +43,15 @@ func promises(data []byte) (map[string][]yaml.Node, error) {
 	return all, nil
 }
 
+// IsManifest tells an OpenEnv manifest from other YAML, by its keys.
+func IsManifest(data []byte) bool {
+	var keys struct {
+		Tasks   yaml.Node
+		Actions yaml.Node `yaml:"action_space"`
+	}
+	return yaml.Unmarshal(data, &keys) == nil && (!keys.Tasks.IsZero() || !keys.Actions.IsZero())
+}
+
 // CheckManifest reports each task, action, observation field and metric of an openenv.yaml that is not served.
 func CheckManifest(file string, data []byte) error {
 	served, err := promises(thymus.Manifest)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -21,6 +23,8 @@ type resetArgs struct {
 	Index      *int              `json:"index"`
 	Task       string            `json:"task"`
 	Difficulty *int              `json:"difficulty"`
+	Family     string            `json:"family"`
+	World      string            `json:"world"`
 	EpisodeID  string            `json:"episode_id"`
 	View       string            `json:"view"`
 	MaxSteps   *int              `json:"max_steps"`
@@ -28,7 +32,7 @@ type resetArgs struct {
 }
 
 const (
-	resetArgNames = "seed, split, index, task, difficulty, episode_id, view, max_steps and actions"
+	resetArgNames = "seed, split, index, task, difficulty, family, world, episode_id, view, max_steps and actions"
 	maxIDLength   = 255
 )
 
@@ -47,7 +51,7 @@ func (s *simulator) Reset(data []byte, fallbackID string) (openenv.Result, error
 	}
 
 	next := spareGames.Get().(*game)
-	if err := next.start(&args, curriculum.Level()); err != nil {
+	if err := next.start(&args, s.worlds, curriculum.Level()); err != nil {
 		spareGames.Put(next)
 		return openenv.Result{}, openenv.Invalid(fmt.Errorf("reset: %w", err))
 	}
@@ -58,7 +62,7 @@ func (s *simulator) Reset(data []byte, fallbackID string) (openenv.Result, error
 	return openenv.Result{Done: s.episode.Done()}, nil
 }
 
-func (g *game) start(args *resetArgs, curriculumLevel int) error {
+func (g *game) start(args *resetArgs, worlds []*immunoorg.World, curriculumLevel int) error {
 	if err := args.check(); err != nil {
 		return err
 	}
@@ -66,51 +70,33 @@ func (g *game) start(args *resetArgs, curriculumLevel int) error {
 	if err != nil {
 		return err
 	}
+	config := immunoorg.Config{Seed: seed, MaxSteps: *cmp.Or(args.MaxSteps, new(0))}
+	if config.Family, err = immunoorg.ParseFamily(cmp.Or(args.Family, immunoorg.Standard.String())); err != nil {
+		return err
+	}
 	task, levels, err := args.levels()
 	if err != nil {
 		return err
 	}
-	config := immunoorg.Config{Seed: seed, Level: levels[seed%uint64(len(levels))], MaxSteps: *cmp.Or(args.MaxSteps, new(0))}
-	if g.adaptive = !seeded && len(levels) > 1; g.adaptive {
+	if levels, err = args.narrow(&config, levels, worlds); err != nil {
+		return err
+	}
+	config.Level = levels[seed/uint64(max(1, len(worlds)))%uint64(len(levels))]
+	if g.adaptive = !seeded && len(levels) == immunoorg.Levels; g.adaptive {
 		config.Level = curriculumLevel
 	}
 	if err := g.episode.Reset(config); err != nil {
 		return err
 	}
-	g.id, g.task, g.asText, g.reasoning = args.EpisodeID, task, args.View == "text", nil
+	g.id, g.task, g.asText, g.reasoning = args.EpisodeID, cmp.Or(task, immunoorg.TaskAt(config.Level)), args.View == "text", nil
 	if g.id == "" {
-		g.id = uuid.NewSHA1(uuid.Nil, fmt.Append(nil, config)).String()
+		g.id = uuid.NewSHA1(uuid.Nil, fmt.Appendln(nil, seed, config.Level, config.MaxSteps, config.Family, config.World.Name())).String()
 	}
-	for i, entry := range args.Actions {
-		if err := g.replay(entry); err != nil {
-			return fmt.Errorf("actions[%d]: %w", i, err)
-		}
-	}
+	err = Replay(&g.episode, args.Actions, func(move immunoorg.Move) error {
+		_, err := g.play(move, nil)
+		return err
+	})
 	g.briefing = true
-	return nil
-}
-
-// replay plays one entry of a fork's prefix: an action, a tool call sent as a step, or a directive.
-func (g *game) replay(entry []byte) error {
-	move, err := g.episode.ParseAction(entry)
-	var other struct {
-		Directive *string
-		Type      string
-		Tool      string `json:"tool_name"`
-		Arguments json.RawMessage
-	}
-	if err != nil && json.Unmarshal(entry, &other) == nil {
-		switch {
-		case other.Directive != nil:
-			_, err = g.direct(entry)
-			return err
-		case other.Type == "list_tools" || other.Type == "call_tool" && other.Tool == observeTool:
-			return nil
-		case other.Type == "call_tool" && other.Tool == actTool:
-			move, err = g.episode.ParseCall(other.Arguments)
-		}
-	}
-	_, err = g.play(move, err)
 	return err
 }
 
@@ -147,17 +133,56 @@ func (a *resetArgs) seed() (seed uint64, given bool, err error) {
 	return seed, true, err
 }
 
-// levels returns the task and the levels that the arguments leave open.
+// levels returns the task, if one was named, and the levels that the arguments allow, lowest first.
 func (a *resetArgs) levels() (task string, levels []int, err error) {
-	if a.Difficulty == nil {
-		task = cmp.Or(a.Task, immunoorg.SingleAttackTask)
-		levels, err = immunoorg.TaskLevels(task, 0)
-		return task, levels, err
+	level := 0
+	if a.Difficulty != nil {
+		if level = *a.Difficulty; level < 1 || level > immunoorg.Levels {
+			return "", nil, fmt.Errorf("difficulty is %d; it must be 1 to %d", level, immunoorg.Levels)
+		}
 	}
-	if *a.Difficulty < 1 || *a.Difficulty > immunoorg.Levels {
-		return "", nil, fmt.Errorf("difficulty is %d; it must be 1 to %d", *a.Difficulty, immunoorg.Levels)
+	levels, err = immunoorg.TaskLevels(cmp.Or(a.Task, immunoorg.CurriculumTask), level)
+	return a.Task, levels, err
+}
+
+// narrow sets the world, which the seed picks among those that can be played, and returns its levels.
+// Where no task is named, that is only the lowest.
+func (a *resetArgs) narrow(c *immunoorg.Config, levels []int, worlds []*immunoorg.World) ([]int, error) {
+	candidates := worlds
+	if a.World != "" {
+		i := slices.IndexFunc(worlds, func(w *immunoorg.World) bool { return strings.EqualFold(w.Name(), strings.TrimSpace(a.World)) })
+		if i < 0 {
+			return nil, fmt.Errorf("unknown world %.60q; this server has %s", a.World, worldNames(worlds))
+		}
+		candidates = worlds[i : i+1]
+	} else if len(worlds) == 0 {
+		candidates = []*immunoorg.World{nil}
 	}
-	task = cmp.Or(a.Task, immunoorg.TaskAt(*a.Difficulty))
-	levels, err = immunoorg.TaskLevels(task, *a.Difficulty)
-	return task, levels, err
+	var unplayable error
+	playable := func(w *immunoorg.World) []int {
+		return slices.DeleteFunc(slices.Clone(levels), func(level int) bool {
+			err := (&immunoorg.Config{World: w, Family: c.Family, Level: level}).Check()
+			if err != nil && (unplayable == nil || w != nil && w.Level() == level) {
+				unplayable = err
+			}
+			return err != nil
+		})
+	}
+	candidates = slices.DeleteFunc(slices.Clone(candidates), func(w *immunoorg.World) bool { return len(playable(w)) == 0 })
+	if len(candidates) == 0 {
+		return nil, unplayable
+	}
+	c.World = candidates[c.Seed%uint64(len(candidates))]
+	if a.Task == "" {
+		return playable(c.World)[:1], nil
+	}
+	return playable(c.World), nil
+}
+
+func worldNames(worlds []*immunoorg.World) string {
+	var names []string
+	for _, w := range worlds {
+		names = append(names, w.Name())
+	}
+	return cmp.Or(strings.Join(names, ", "), "none; start it with --world")
 }

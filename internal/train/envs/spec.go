@@ -21,8 +21,8 @@ var instructions = immunoorg.Instructions()
 
 type schema = openenv.Schema
 
-// ImmunoOrg describes the simulator as an OpenEnv environment.
-func ImmunoOrg() (openenv.Spec, error) {
+// ImmunoOrg describes the simulator as an OpenEnv environment. Given worlds, it plays only those.
+func ImmunoOrg(worlds ...*immunoorg.World) (openenv.Spec, error) {
 	var about struct{ Name, Version, Description string }
 	if err := yaml.Unmarshal(thymus.Manifest, &about); err != nil {
 		return openenv.Spec{}, fmt.Errorf("read the manifest: %w", err)
@@ -34,7 +34,7 @@ func ImmunoOrg() (openenv.Spec, error) {
 	spec := openenv.Spec{
 		Name: about.Name, Version: about.Version, Description: about.Description,
 		Readme: instructions + immunoorg.StepFormat, Manifest: thymus.Manifest,
-		Reset: resetSchema(), Action: immunoorg.ActionSchema(), Observation: observationSchema(), State: stateSchema,
+		Reset: resetSchema(worlds), Action: immunoorg.ActionSchema(), Observation: observationSchema(), State: stateSchema,
 		Tools: []openenv.Tool{
 			{Name: actTool, Description: instructions, Input: immunoorg.ToolSchema()},
 			{Name: observeTool, Description: "Show the map and the situation. Takes no time.", Input: schema{"type": "object", "properties": schema{}}},
@@ -42,7 +42,7 @@ func ImmunoOrg() (openenv.Spec, error) {
 		Controls: []openenv.Control{{
 			Name: "directive", Description: "Make the board issue a directive.", Input: schema{"directive": immunoorg.DirectiveSchema()},
 		}},
-		New: func() openenv.Environment { return new(simulator) },
+		New: func() openenv.Environment { return &simulator{worlds: worlds} },
 	}
 	for _, split := range immunoorg.Splits() {
 		spec.Splits = append(spec.Splits, openenv.Split{Name: split.Name, Size: split.Size})
@@ -78,8 +78,11 @@ func stateSchema() (s schema, err error) {
 	return s, json.Unmarshal(data, &s)
 }
 
-func resetSchema() schema {
-	var splits []string
+func resetSchema(worlds []*immunoorg.World) schema {
+	var splits, families []string
+	for f := range immunoorg.Family(immunoorg.Families) {
+		families = append(families, f.String())
+	}
 	for _, split := range immunoorg.Splits() {
 		splits = append(splits, split.Name)
 	}
@@ -89,6 +92,8 @@ func resetSchema() schema {
 		"index":      schema{"type": "integer", "minimum": 0},
 		"task":       schema{"enum": []string{immunoorg.SingleAttackTask, immunoorg.CurriculumTask}},
 		"difficulty": schema{"type": "integer", "minimum": 1, "maximum": immunoorg.Levels},
+		"family":     schema{"enum": families},
+		"world":      schema{"type": "string", "description": "of those that this server was started with: " + worldNames(worlds)},
 		"episode_id": schema{"type": "string", "maxLength": maxIDLength},
 		"view":       schema{"enum": []string{"json", "text"}},
 		"max_steps":  schema{"type": "integer", "minimum": 1},

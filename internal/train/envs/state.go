@@ -11,6 +11,8 @@ type state struct {
 	SimTime           int               `json:"sim_time"`
 	Task              string            `json:"task"`
 	Level             int               `json:"difficulty_level"`
+	Family            string            `json:"family"`
+	World             string            `json:"world,omitempty"`
 	Seed              uint64            `json:"seed"`
 	RulesVersion      int               `json:"rules_version"`
 	Phase             string            `json:"current_phase"`
@@ -61,9 +63,9 @@ func (s *simulator) State() any {
 	if s.game == nil {
 		return map[string]any{"episode_id": nil, "step_count": 0}
 	}
-	o, now := s.episode.Observation(), s.episode.Outcome()
+	o, now, c := s.episode.Observation(), s.episode.Outcome(), s.episode.Config()
 	return state{
-		EpisodeID: s.id, StepCount: o.Steps, SimTime: o.Time, Task: s.task, Level: o.Level, Seed: s.episode.Config().Seed,
+		EpisodeID: s.id, StepCount: o.Steps, SimTime: o.Time, Task: s.task, Level: o.Level, Seed: c.Seed, Family: c.Family.String(), World: c.World.Name(),
 		RulesVersion: immunoorg.RulesVersion, Phase: o.Phase.String(), Threat: float64(o.Threat) / 100,
 		Done: o.Done, TerminationReason: now.Ending.String(), CumulativeReward: now.TotalReward, Tracks: now.Tracks,
 		Downtime: now.Downtime, ActiveAttacks: now.Launched - now.Contained, ContainedAttacks: now.Contained,

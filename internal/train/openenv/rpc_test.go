@@ -14,12 +14,12 @@ func TestOneEpisodeOnBothTransports(t *testing.T) {
 	c := s.connect("/ws?session_id=" + id)
 	c.reset(`{"seed":4}`)
 	call := s.rpc("tools/call", `{"session_id":%q,"name":"act","arguments":{"action":"scan_logs","target":"web-server-00"}}`, id).
-		says("result.data", "Time 1/50").is("result.is_error", "false")
+		says("result.data", "Time 1,").is("result.is_error", "false")
 	if text := string(call.raw); strings.Contains(text, "reward") || strings.Contains(text, "seed") {
 		t.Errorf("the tool result holds what belongs to the trainer: %s", text)
 	}
 	c.step(wait).is("data.observation.step_count", "2")
-	s.rpc("tools/call", `{"session_id":%q,"name":"observe"}`, id).says("result.data", "Departments:").says("result.data", "Time 2/50")
+	s.rpc("tools/call", `{"session_id":%q,"name":"observe"}`, id).says("result.data", "Departments:").says("result.data", "Time 2 of 50")
 
 	s.connect("/ws?session_id="+id).state().is("data.code", "SESSION_ERROR").says("data.message", "already has a socket")
 	s.rpc("openenv/session/close", `{"session_id":%q}`, id).is("result.closed", "false", "result.closing", "true")
@@ -60,7 +60,7 @@ func TestJSONRPCErrors(t *testing.T) {
 
 func TestTheRPCSocketHasASessionOfItsOwn(t *testing.T) {
 	c := serve(t).connect("/mcp")
-	for _, time := range []string{"Time 1/", "Time 2/"} {
+	for _, time := range []string{"Time 1,", "Time 2,"} {
 		c.send(`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":{"name":"act","arguments":{"action":"wait"}}}`).is("id", "a").says("result.data", time)
 	}
 }

@@ -89,7 +89,7 @@ def test_tool_client():
     with MCPToolClient(base_url=SERVER).sync() as env:
         env.reset(seed=3, max_steps=2)
         assert [tool.name for tool in env.list_tools()] == ["act", "observe"]
-        assert "Time 1/50" in env.call_tool("act", action="scan_logs", target="web-server-00")
+        assert "Time 1," in env.call_tool("act", action="scan_logs", target="web-server-00")
         last = env.step(CallToolAction(tool_name="act", arguments={"action": "wait"}))
         assert last.done
         assert 0 < last.reward <= 1

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-ops/thymus/immunoorg"
+	"github.com/thymus-ops/thymus/internal/train/worlds"
+)
+
+// A selection is the flags that say which kinds of episode a command plays.
+type selection struct {
+	task     string
+	level    int
+	families []string
+	worlds   []string
+}
+
+func worldFlag(cmd *cobra.Command, into *[]string) {
+	cmd.Flags().StringArrayVar(into, "world", nil, "play your own company from this YAML file, or each in this folder; repeat for several")
+}
+
+// configs returns each combination that can be played, with no seed. It fails if a world has none.
+func (s *selection) configs(cmd *cobra.Command) (all []immunoorg.Config, err error) {
+	if cmd.Flags().Changed("level") && s.level == 0 {
+		return nil, fmt.Errorf("level 0 does not exist; choose 1 to %d", immunoorg.Levels)
+	}
+	levels, err := immunoorg.TaskLevels(cmp.Or(s.task, immunoorg.CurriculumTask), s.level)
+	families, errFamilies := s.parseFamilies()
+	companies, errWorlds := worlds.Load(s.worlds...)
+	if err := errors.Join(err, errFamilies, errWorlds); err != nil {
+		return nil, err
+	}
+	if len(companies) == 0 {
+		companies = []*immunoorg.World{nil}
+	}
+	for _, world := range companies {
+		before := len(all)
+		for _, level := range levels {
+			for _, family := range families {
+				c := immunoorg.Config{World: world, Level: level, Family: family}
+				if unplayable := c.Check(); unplayable == nil {
+					all = append(all, c)
+				} else if err == nil || world != nil && level == world.Level() {
+					err = unplayable
+				}
+			}
+		}
+		if len(all) == before {
+			return nil, err
+		}
+		err = nil
+	}
+	return all, nil
+}
+
+func (s *selection) parseFamilies() (families []immunoorg.Family, err error) {
+	for _, name := range s.families {
+		if name == "all" {
+			for f := range immunoorg.Family(immunoorg.Families) {
+				families = append(families, f)
+			}
+			continue
+		}
+		f, err := immunoorg.ParseFamily(name)
+		if err != nil {
+			return nil, fmt.Errorf("%w, or all", err)
+		}
+		families = append(families, f)
+	}
+	if len(families) == 0 {
+		families = []immunoorg.Family{immunoorg.Standard}
+	}
+	return families, nil
+}
+
+// heldOut returns the first seed of a split that has enough of them.
+func heldOut(name string, episodes int) (uint64, error) {
+	split, err := immunoorg.FindSplit(name)
+	if err == nil && episodes > split.Size {
+		err = fmt.Errorf("the %s split has %d seeds; lower --episodes", split.Name, split.Size)
+	}
+	return split.First, err
+}
+
+func atLeast(least int, flag string, value int) error {
+	if value < least {
+		return fmt.Errorf("--%s is %d; it must be at least %d", flag, value, least)
+	}
+	return nil
+}

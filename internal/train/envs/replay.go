@@ -1,0 +1,43 @@
+package envs
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/thymus-ops/thymus/immunoorg"
+)
+
+// Replay goes through what a client sent: actions, tool calls sent as steps, and directives. It hands each move to play.
+func Replay(e *immunoorg.Episode, entries []json.RawMessage, play func(immunoorg.Move) error) error {
+	for i, entry := range entries {
+		if err := replayOne(e, entry, play); err != nil {
+			return fmt.Errorf("actions[%d]: %w", i, err)
+		}
+	}
+	return nil
+}
+
+func replayOne(e *immunoorg.Episode, entry []byte, play func(immunoorg.Move) error) error {
+	move, err := e.ParseAction(entry)
+	var other struct {
+		Directive *string
+		Type      string
+		Tool      string `json:"tool_name"`
+		Arguments json.RawMessage
+	}
+	if err != nil && json.Unmarshal(entry, &other) == nil {
+		switch {
+		case other.Directive != nil:
+			_, err = direct(e, entry)
+			return err
+		case other.Type == "list_tools" || other.Type == "call_tool" && other.Tool == observeTool:
+			return nil
+		case other.Type == "call_tool" && other.Tool == actTool:
+			move, err = e.ParseCall(other.Arguments)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return play(move)
+}

@@ -1,0 +1,124 @@
+package userfile
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// YAML is the extensions of YAML files.
+var YAML = []string{".yaml", ".yml"}
+
+// Lines gives the line of each path in a file.
+type Lines map[string]int
+
+// Of returns the line of a path, or of the nearest that holds it.
+func (l Lines) Of(path string) int {
+	for l[path] == 0 && path != "" {
+		path = Parent(path)
+	}
+	return max(1, l[path])
+}
+
+// DecodeYAML fills in a struct. Keys forgive letter case, and an unknown one is a problem.
+func DecodeYAML(file string, data []byte, into any) (Lines, error) {
+	var document yaml.Node
+	if err := yaml.Load(data, &document); err != nil {
+		return nil, Report(file, libraryProblems(err)...)
+	}
+	w := walker{lines: Lines{}}
+	for _, root := range document.Content {
+		w.walk(root, "", reflect.TypeOf(into))
+	}
+	// What the walk has passed can still be wrong inside an alias.
+	if len(w.problems) == 0 {
+		w.problems = libraryProblems(document.Load(into, yaml.WithKnownFields()))
+	}
+	return w.lines, Report(file, w.problems...)
+}
+
+func libraryProblems(err error) (problems []Problem) {
+	if several, ok := errors.AsType[*yaml.LoadErrors](err); ok {
+		for _, one := range several.Errors {
+			problems = append(problems, libraryProblems(one)...)
+		}
+	} else if one, ok := errors.AsType[*yaml.LoadError](err); ok {
+		problems = []Problem{{Line: max(1, one.Mark.Line), Message: fmt.Sprintf("%.300s", one.Message)}}
+	} else if err != nil {
+		problems = []Problem{{Line: 1, Message: err.Error()}}
+	}
+	return problems
+}
+
+// A walker goes through the nodes beside the Go types, since the library's messages name no field.
+type walker struct {
+	lines    Lines
+	problems []Problem
+}
+
+func (w *walker) report(n *yaml.Node, path, format string, args ...any) {
+	w.problems = append(w.problems, Problem{n.Line, path, fmt.Sprintf(format, args...)})
+}
+
+// Shape says what a file must give for a field of some kind.
+func Shape(kind reflect.Kind) string {
+	return map[reflect.Kind]string{
+		reflect.String: "a string", reflect.Bool: "true or false", reflect.Int: "a whole number", reflect.Float64: "a number",
+		reflect.Slice: "a list", reflect.Map: "an object", reflect.Struct: "an object",
+	}[kind]
+}
+
+func (w *walker) walk(n *yaml.Node, path string, t reflect.Type) {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if w.lines[path] == 0 {
+		w.lines[path] = n.Line
+	}
+	switch {
+	case n.Kind == yaml.AliasNode:
+	case n.ShortTag() == "!!null" && strings.HasSuffix(path, "]"):
+		w.report(n, path, "is empty")
+	case n.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
+		for i, item := range n.Content {
+			w.walk(item, fmt.Sprintf("%s[%d]", path, i), t.Elem())
+		}
+	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Struct:
+		w.walkFields(n, path, t)
+	case n.Kind != yaml.ScalarNode || n.Load(reflect.New(t).Interface()) != nil:
+		w.report(n, path, "must be %s", Shape(t.Kind()))
+	case t.Kind() == reflect.Int && len(n.Value) > 1 && n.Value[0] == '0':
+		w.report(n, path, "YAML reads a number that starts with 0 as octal; leave the 0 out")
+	}
+}
+
+func (w *walker) walkFields(n *yaml.Node, path string, t reflect.Type) {
+	names, seen := FieldNames(t, "yaml"), map[string]bool{}
+	for pair := range slices.Chunk(n.Content, 2) {
+		key, name := pair[0], strings.ToLower(strings.TrimSpace(pair[0].Value))
+		place, field := strings.TrimPrefix(path+"."+name, "."), slices.Index(names, name)
+		switch {
+		case seen[name]:
+			w.report(key, path, "%.60q is given twice", name)
+		case field >= 0:
+			key.Value, w.lines[place] = name, key.Line
+			w.walk(pair[1], place, t.Field(field).Type)
+		case name != "<<":
+			w.report(key, path, "unknown field %.60q; the fields here are %s", key.Value, strings.Join(names, ", "))
+		}
+		seen[name] = true
+	}
+}
+
+// FieldNames returns a struct's fields as a tag names them.
+func FieldNames(t reflect.Type, tag string) (names []string) {
+	for field := range t.Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get(tag), ",")
+		names = append(names, name)
+	}
+	return names
+}
