@@ -102,8 +102,7 @@ func (a Audit) Run(ctx context.Context, report func(Finding)) error {
 	if err != nil {
 		return err
 	}
-	unit := one.Over(zero)
-	if unit.Low <= 0 {
+	if one.Over(zero).Low <= 0 {
 		report(Finding{
 			Level: a.start.Level, World: a.Judged.First.World.Name(), Check: "doing nothing", Limit: "clearly below the expert",
 			Best: fmt.Sprintf("idle earns %.3f and the expert %.3f, so there is no scale for the other checks", zero.Mean(), one.Mean()),
@@ -122,11 +121,21 @@ func (a Audit) Run(ctx context.Context, report func(Finding)) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", check.name, err)
 		}
-		gain := returns.Over(zero)
-		score := stats.Interval{Mean: gain.Mean / unit.Mean, Low: gain.Low / unit.Mean, High: gain.High / unit.Mean}
+		score := scaled(returns, zero, one)
 		report(Finding{a.start.Level, a.Judged.First.World.Name(), check.name, score, check.limit.text, check.limit.holds(score.Mean), best.name, best.searched})
 	}
 	return nil
+}
+
+// scaled places returns between those of idle and the expert. The interval is by the delta method, since all three vary together.
+func scaled(returns, zero, one arena.Returns) stats.Interval {
+	unit := one.Over(zero).Mean
+	score, expected := returns.Over(zero).Mean/unit, make(arena.Returns, len(returns))
+	for n := range expected {
+		expected[n] = zero[n] + score*(one[n]-zero[n])
+	}
+	margin := returns.Over(expected).High / unit
+	return stats.Interval{Mean: score, Low: score - margin, High: score + margin}
 }
 
 // training is the configuration that searches play in.
