@@ -38,7 +38,7 @@ type founder struct {
 func NewWorld(c *Company) (*World, error) {
 	f := founder{teams: map[string]int{}, ranges: CompanyRanges(), choices: CompanyChoices()}
 	f.start.roster = &roster{hostIndex: map[string]int{}}
-	f.name = f.id("name", c.Name)
+	f.name = f.id("name", strings.Join(strings.Fields(c.Name), "-"))
 	if c.Level != 0 {
 		f.level = f.number("", "level", &c.Level, 0)
 	}

@@ -47,7 +47,7 @@ func libraryProblems(err error) (problems []Problem) {
 			problems = append(problems, libraryProblems(one)...)
 		}
 	} else if one, ok := errors.AsType[*yaml.LoadError](err); ok {
-		problems = []Problem{{Line: max(1, one.Mark.Line), Message: fmt.Sprintf("%.300s", one.Message)}}
+		problems = []Problem{{Line: max(1, one.Mark.Line), Message: fmt.Sprintf("%.300s", strings.Replace(one.Message, "any token", "any token, such as a tab; indent with spaces", 1))}}
 	} else if err != nil {
 		problems = []Problem{{Line: 1, Message: err.Error()}}
 	}
