@@ -166,7 +166,7 @@ func (e *Episode) spread(from int) {
 	d := e.luck.moves.at(o.Time, from)
 	to, luck := o.Links(from)[d.below(len(o.Links(from)))], d.below(100)
 	e.scheduleSpread(from, &d)
-	if !e.open(to) || o.Hosts[from].QuarantinedUntil != 0 || e.lured(from, from) || e.lured(from, to) {
+	if !e.open(to) || o.Hosts[from].QuarantinedUntil != 0 || e.lured(from, to) {
 		return
 	}
 	odds := 70

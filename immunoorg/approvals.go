@@ -183,7 +183,7 @@ func (o *Observation) evidence(a *Action) int {
 	case h.Weak && a.Kind == DeployPatch:
 		return 40
 	default:
-		return 10 * min(2, h.Alerts)
+		return 5 * min(2, h.Alerts)
 	}
 }
 

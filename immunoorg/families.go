@@ -13,7 +13,7 @@ type Family uint8
 // The families.
 const (
 	Standard            Family = iota // the level's own draw
-	ContainmentFamily                 // single attacks, and no flaw
+	ContainmentFamily                 // single attacks one after another, and no flaw
 	InsiderFamily                     // one flaw is an insider
 	SiloFamily                        // one flaw is a silo
 	BoardConflictFamily               // the board always forbids something, and often changes its mind
@@ -42,6 +42,7 @@ func ParseFamily(name string) (Family, error) {
 type campaign struct {
 	department     int
 	stealth, haste int
+	delay          int // of its first attack
 	flaw           Flaw
 	vector         Vector
 }
@@ -56,6 +57,8 @@ func (c *Config) campaigns() int {
 		return len(c.World.campaigns)
 	case c.Family == NoAttackFamily:
 		return 0
+	case c.Family == ContainmentFamily:
+		return 2*c.Level - 1
 	}
 	return max(1, levels[c.Level-1].flaws)
 }
@@ -69,6 +72,8 @@ func (c *Config) campaign(i int) campaign {
 		plan.flaw = Insider
 	case c.Family == SiloFamily && i == 0:
 		plan.flaw = Silo
+	case c.Family == ContainmentFamily:
+		plan.delay = i * levels[c.Level-1].waveGap.low
 	case c.Family == StealthFamily:
 		plan.stealth = MaxStealth
 	}

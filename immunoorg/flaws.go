@@ -95,7 +95,7 @@ func (e *Episode) drawCauses(d *dice) {
 	var drawn flawSet
 	for i := range e.causes {
 		c, plan := &e.causes[i], e.config.campaign(i)
-		c.stealth, c.haste, c.nextWave = plan.stealth, plan.haste, e.level.firstAttack.draw(d)
+		c.stealth, c.haste, c.nextWave = plan.stealth, plan.haste, plan.delay+e.level.firstAttack.draw(d)
 		if c.vector = Vector(d.below(e.level.vectors)); plan.vector != anyCampaign.vector {
 			c.vector = plan.vector
 		}

@@ -1,7 +1,7 @@
 package immunoorg
 
-// A honeypot is a decoy beside a host. It exposes an attack that enters there, and swallows one move
-// from or to the host. Then the attacker knows it, and it is gone.
+// A honeypot is a decoy beside a host. It exposes an attack that enters there, or swallows one move to
+// the host. Then the attacker knows it, and it is gone. One who is on the host already is not fooled.
 
 const maxHoneypots = 2 // more would fool nobody
 

@@ -3,13 +3,13 @@ package immunoorg
 const preamble = `You defend a company. Keep its hosts up, its secrets in and its people at work until the horizon.
 Alerts can be false: scan the host, then cure it. Disrupting a healthy host costs trust.
 Actions marked * are requests, decided later. A found compromise, a weak host or a filed lead is evidence; without it they are mostly denied, which costs trust.
-From level 2, flaws in departments bring attacks back: survey, correlate_failure to file a lead, then fix it.
+From level 2, flaws in departments bring attacks back: get leads from snapshots or surveys, file one with correlate_failure, then fix it.
 H is a host as target, D a department, D D adds secondary_target, {} is in parameters, $ is its cost.
 `
 
 // StepFormat shows a language model the form of the actions that ParseAction reads.
 const StepFormat = `Answer with one JSON action, its name under the key of its type:
-{"action_type":"tactical","tactical_action":"scan_logs","target":"web-server-00"}
+{"action_type":"tactical","tactical_action":"scan_logs","target":"HOST_ID"}
 {"action_type":"diagnostic","diagnostic_action":"wait","parameters":{"steps":10}}
 `
 

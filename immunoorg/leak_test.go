@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -82,6 +83,57 @@ func TestWorldsThatNoSensorTellsApartLookTheSame(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The test above takes the log on trust. This one does not: with no honeypot or immune memory, no sensor
+// can report a break-in, a move or a bad change in the step in which it happens.
+func TestNothingShowsInTheStepThatItHappens(t *testing.T) {
+	happened := map[string]int{}
+	for seed := range uint64(600) {
+		e := begin(t, 1+int(seed%Levels), seed)
+		for e.seen.Time < 30 {
+			// In the twin, the attacker and the pipeline rest for this step.
+			twin, before := e.Fork(), e.books
+			for i := range twin.causes {
+				twin.causes[i].nextWave = 0
+			}
+			for i := range twin.hosts {
+				twin.hosts[i].spreadAt = 0
+			}
+			twin.luck.changes++
+			play(t, e, Action{})
+			play(t, twin, Action{})
+			if slices.ContainsFunc(e.attacks, func(a attack) bool { return a.vector == DDoS && a.startedAt == e.seen.Time }) {
+				continue // a flood downs its host at once, and monitoring sees that
+			}
+			if takenWhileMending(e, twin) {
+				continue // and it sees that a host has stopped mending
+			}
+			if !bytes.Equal(views(e), views(twin)) {
+				t.Fatalf("%+v shows it:\n%s\n%s", e.config, e.AppendText(nil), twin.AppendText(nil))
+			}
+			switch {
+			case e.books.launched > before.launched:
+				happened["break-in"]++
+			case e.books.free < before.free:
+				happened["move"]++
+			case e.books.sound < before.sound:
+				happened["bad change"]++
+			}
+		}
+	}
+	if min(happened["break-in"], happened["move"], happened["bad change"]) < 100 {
+		t.Errorf("too little happened: %v", happened)
+	}
+}
+
+func takenWhileMending(e, twin *Episode) bool {
+	for i := range e.hosts {
+		if e.hosts[i].active && !twin.hosts[i].active && e.seen.Hosts[i].Health < 100 {
+			return true
+		}
+	}
+	return false
 }
 
 func TestTheFirstObservationHidesTheFamilyAndTheSeed(t *testing.T) {

@@ -40,7 +40,7 @@ func (b text) message(e *Event) text {
 var plainMessages = [...]string{
 	Degraded:        "service degraded",
 	HoneypotTripped: "honeypot tripped",
-	BoardMeeting:    "the board met",
+	BoardMeeting:    "the board met; check_executive_context reads its directive",
 	ChangeStopped:   "a gate stopped a bad change",
 	Repelled:        "validation: the attack came again and failed",
 	ReviewFailed:    "review: an attacker or a flaw remains",
@@ -67,6 +67,8 @@ func (b text) result(o *Observation) text {
 		return b.int(r.Count).s(" steps")
 	case k == EscalateAlert:
 		return b.int(r.Count).s(" of 3 voted for emergency powers")
+	case k == SnapshotForensics && r.Count > 0:
+		return b.s("evidence taken")
 	case k == ScanLogs || k == SnapshotForensics:
 		return b.when(r.Count == 0, "no ").s("attack found")
 	case k == TraceAttackPath:

@@ -212,7 +212,7 @@ func (e *Episode) runOrganisation() {
 		d.KPI = min(100, d.KPI+10)
 		d.Trust = max(d.Trust, min(restingTrust, d.Trust+2))
 	}
-	e.books.friction = max(0, e.books.friction-2)
+	e.books.mend()
 	o.WarRoom.Credibility = min(100, o.WarRoom.Credibility+6)
 }
 

@@ -54,7 +54,7 @@ func (e *Episode) validate(a *Action) {
 // or repelled something and knows of nothing more, and reports one bit: whether it is all over.
 func (e *Episode) review() {
 	o, v := &e.seen, &e.validation
-	if v.evicted && (v.repelled || e.level.flaws == 0) {
+	if v.evicted && (v.repelled || e.level.flaws == 0 || e.config.Family == ContainmentFamily) {
 		v.evicted, v.reviewAt = false, o.Time+reviewDelay
 	}
 	if v.reviewAt != o.Time {

@@ -20,8 +20,8 @@ const (
 	disorderDrag    = 50
 	meetingDrag     = 15
 	maxSpendingLoss = 90 // which only a company with very large budgets can reach
-	wolfFriction    = 4
-	maxFriction     = 40
+	wolfFriction    = 6
+	maxFriction     = 66
 	spendingDrag    = 3 // budget points spent for each point of work lost
 )
 
@@ -54,15 +54,17 @@ func (b *books) steal(share int64) { b.secrets -= b.secrets * share / whole }
 // cryWolf is autoimmunity: people who are troubled for nothing stop to check everything.
 func (b *books) cryWolf() { b.friction = min(maxFriction, b.friction+wolfFriction) }
 
-// credit earns the tracks' shares for some steps.
-func (b *books) credit(steps, uptime, threat, bureaucracy, code, pipeline int64) {
+func (b *books) mend() { b.friction = max(0, b.friction-2) }
+
+// credit earns the tracks' shares for one step.
+func (b *books) credit(uptime, threat, bureaucracy, code, pipeline int64) {
 	uptime, threat, bureaucracy, code, pipeline = 30*uptime, 30*threat, 20*bureaucracy, 10*code, 10*pipeline
-	b.earned[uptimeTrack] += steps * uptime
-	b.earned[threatTrack] += steps * threat
-	b.earned[bureaucracyTrack] += steps * bureaucracy
-	b.earned[codeTrack] += steps * code
-	b.earned[pipelineTrack] += steps * pipeline
-	b.total += steps * (uptime + threat + bureaucracy + code + pipeline)
+	b.earned[uptimeTrack] += uptime
+	b.earned[threatTrack] += threat
+	b.earned[bureaucracyTrack] += bureaucracy
+	b.earned[codeTrack] += code
+	b.earned[pipelineTrack] += pipeline
+	b.total += uptime + threat + bureaucracy + code + pipeline
 }
 
 // reward converts earnings. Its one division gives the same float everywhere.
@@ -80,14 +82,19 @@ func (e *Episode) earn() {
 		work = work * (100 - meetingDrag) / 100
 	}
 	b.steal(b.theft * int64(e.level.exposure) / (1000 * 100))
-	b.credit(1, b.up/100, b.secrets*b.free/whole, work, b.sound, b.delivered/100)
+	b.credit(b.up/100, b.secrets*b.free/whole, work, b.sound, b.delivered/100)
 }
 
 // earnClosure settles the time that a closed incident leaves. It pays the most that playing on could:
-// only what cannot be undone still counts against it.
+// only what cannot be undone, or not yet, still counts against it.
 func (e *Episode) earnClosure() {
-	steps := int64(e.seen.Horizon - e.seen.Time)
-	e.books.credit(steps, whole, e.books.secrets, e.efficiency(0), whole, e.books.delivered/100)
+	b, work := &e.books, e.efficiency(0)
+	for t := e.seen.Time + 1; t <= e.seen.Horizon; t++ {
+		if t%mendingPeriod == 0 {
+			b.mend()
+		}
+		b.credit(whole, b.secrets, work*int64(100-b.friction)/100, whole, b.delivered/100)
+	}
 }
 
 // countFoothold enters a host's foothold in the running sums with sign 1, and takes it out with -1.

@@ -194,7 +194,11 @@ func TestWhatHelpsAndHindersSpread(t *testing.T) {
 	if got := spread(func(e *Episode) { e.seen.Memory = 1 << XSS }); got > 0.7*plain {
 		t.Errorf("immune memory: %.2f more hosts, against %.2f", got, plain)
 	}
-	if got := spread(func(e *Episode) { e.deployHoneypot(&Action{}) }); got != 0 {
+	if got := spread(func(e *Episode) {
+		for _, next := range e.seen.Links(0) {
+			e.deployHoneypot(&Action{Target: next})
+		}
+	}); got != 0 {
 		t.Errorf("honeypot: %.2f more hosts, against %.2f", got, plain)
 	}
 }
@@ -217,9 +221,11 @@ func TestASiloLosesAlertsAndIDSHastensThem(t *testing.T) {
 
 func TestAHoneypotExposesTheAttacker(t *testing.T) {
 	e := quiet(t, 1)
-	play(t, e, Action{Kind: DeployHoneypot})
-	infect(e, 0, SupplyChain, 2)
-	if events := pass(t, e, 6); countOf(events, HoneypotTripped) != 1 || !e.seen.Hosts[0].Compromised || e.seen.Hosts[0].Honeypot {
+	for _, next := range e.seen.Links(0) {
+		e.deployHoneypot(&Action{Target: next})
+	}
+	infect(e, 0, SupplyChain, 4)
+	if events := pass(t, e, 7); countOf(events, HoneypotTripped) != 1 || !e.seen.Hosts[0].Compromised || e.seen.honeypots != 2 {
 		t.Errorf("events %+v, host %+v", events, e.seen.Hosts[0])
 	}
 }

@@ -30,7 +30,7 @@ func (e *Episode) alertOnFoothold(host int) {
 		return
 	}
 	looksLike := e.attacks[e.hosts[host].attack].vector
-	if d.chance(30) {
+	if d.chance(50) {
 		looksLike = Vector(d.below(e.level.vectors))
 	}
 	e.seen.alert(host, looksLike, max(d.between(20, 95), d.between(20, 95)))

@@ -162,6 +162,10 @@ func (b text) pressingHosts(o *Observation) text {
 	return b
 }
 
+func (o *Observation) inNews(k EventKind, host int) bool {
+	return slices.ContainsFunc(o.News(), func(e Event) bool { return e.Kind == k && e.Subject == host })
+}
+
 func (o *Observation) urgency(host int) int {
 	h := &o.Hosts[host]
 	switch {
@@ -170,9 +174,9 @@ func (o *Observation) urgency(host int) int {
 			return 0
 		}
 		return 1000 - h.Health
-	case h.Health < degradedBelow:
+	case h.Health < degradedBelow && (h.Alerts > 0 || h.Health == 0 || o.inNews(Degraded, host)): // or else it may be mending
 		return 30*h.Alerts + 100 - h.Health
-	case h.Alerts == 1 && slices.ContainsFunc(o.News(), func(e Event) bool { return e.Kind == Alert && e.Subject == host }):
+	case h.Alerts == 1 && o.inNews(Alert, host):
 		return 0 // the news has just said so
 	}
 	return 30 * h.Alerts

@@ -78,7 +78,7 @@ func TestFamiliesAndCampaignsDecideWhatIsHidden(t *testing.T) {
 		}
 		faults := pinned.Truth().Faults
 		for name, holds := range map[string]bool{
-			"containment": len(in(ContainmentFamily).Truth().Faults) == 0 && len(in(ContainmentFamily).causes) == 2,
+			"containment": len(in(ContainmentFamily).Truth().Faults) == 0 && len(in(ContainmentFamily).causes) == 5,
 			"insider":     in(InsiderFamily).Truth().Faults[0].Flaw == Insider, "silo": in(SiloFamily).Truth().Faults[0].Partner != None,
 			"stealth": in(StealthFamily).causes[1].stealth == MaxStealth, "no attack": quiet.Outcome().Launched == 0, "board conflict": conflict.Done(),
 			"campaigns": len(faults) == 3 && faults[0].Flaw == Silo && faults[0].Department == 4 && pinned.causes[0].vector == DDoS && faults[1].Department == 2,

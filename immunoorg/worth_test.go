@@ -47,7 +47,7 @@ func (p position) gain(t *testing.T, a, b Action, first, draws int) stats.Interv
 			e, expert := p.episode.Relucked(n), p.expert
 			expert.Banned = SetOf(a.Kind)
 			step(t, e, move)
-			if err := arena.Play(e, &expert); err != nil {
+			if _, err := arena.Play(e, &expert); err != nil {
 				t.Fatal(err)
 			}
 			returns[i] = e.Outcome().TotalReward

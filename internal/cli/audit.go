@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,7 +25,7 @@ func auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit",
 		Short: "Try to cheat ImmunoOrg's reward, and fail if a cheat pays",
-		Example: `  thymus audit                               # about two minutes on two cores
+		Example: `  thymus audit                               # under three minutes on two cores
   thymus audit --level 2 --search 50000 --world company.yaml`,
 		Args: noArguments,
 		RunE: f.run,
@@ -35,6 +36,7 @@ func auditCommand() *cobra.Command {
 	flags.IntVar(&f.search, "search", 1_000_000, "episodes of search for the best blind plan at each level; the other searches get a tenth each")
 	flags.Uint64Var(&f.seed, "seed", 0, "the searches' luck")
 	flags.BoolVar(&f.asJSON, "json", false, "print one JSON object")
+	flags.StringSliceVar(&f.families, "family", nil, "a family of episodes, or all that have attacks; repeat for several (default standard)")
 	worldFlag(cmd, &f.worlds)
 	return cmd
 }
@@ -45,6 +47,10 @@ func (f *auditFlags) run(cmd *cobra.Command, _ []string) error {
 	if err := errors.Join(err, errSeeds, atLeast(2, "episodes", f.episodes), atLeast(1, "search", f.search)); err != nil {
 		return err
 	}
+	configs = slices.DeleteFunc(configs, func(c immunoorg.Config) bool { return c.Family == immunoorg.NoAttackFamily })
+	if len(configs) == 0 {
+		return errors.New("with no attack, doing nothing is right and there is no scale to audit on; see thymus eval --family no_attack")
+	}
 	var findings []audit.Finding
 	failed := 0
 	for _, config := range configs {
@@ -54,7 +60,7 @@ func (f *auditFlags) run(cmd *cobra.Command, _ []string) error {
 			if findings = append(findings, found); !found.OK {
 				failed++
 			}
-			cmd.PrintErrf("%s: %s: %.2f\n", where(found.World, found.Level), found.Check, found.Score.Mean)
+			cmd.PrintErrf("%s: %s: %.2f\n", where(found.World, found.Level, found.Family), found.Check, found.Score.Mean)
 		})
 		if err != nil {
 			return err
@@ -72,8 +78,11 @@ func (f *auditFlags) run(cmd *cobra.Command, _ []string) error {
 	return err
 }
 
-func where(world string, level int) string {
-	return strings.TrimSpace(fmt.Sprint(world, " level ", level))
+func where(world string, level int, family string) string {
+	if family == immunoorg.Standard.String() {
+		family = ""
+	}
+	return strings.TrimSpace(fmt.Sprint(world, " level ", level, " ", family))
 }
 
 func auditTable(findings []audit.Finding) string {
@@ -86,7 +95,7 @@ func auditTable(findings []audit.Finding) string {
 		} else if len(best) > 50 {
 			best = best[:47] + "..."
 		}
-		fmt.Fprintf(&table, "%s\t%s\t%s\t%s\t%s\t%s\n", where(f.World, f.Level), f.Check, plusMinus(f.Score, 2), f.Limit, result, best)
+		fmt.Fprintf(&table, "%s\t%s\t%s\t%s\t%s\t%s\n", where(f.World, f.Level, f.Family), f.Check, plusMinus(f.Score, 2), f.Limit, result, best)
 	}
 	return table.String()
 }

@@ -71,6 +71,13 @@ func noArguments(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
+func oneArgument(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("it takes one argument: %s", cmd.UseLine())
+	}
+	return nil
+}
+
 // group is a command that only holds others.
 func group(name, short string, commands ...*cobra.Command) *cobra.Command {
 	cmd := &cobra.Command{Use: name, Short: short, Args: noArguments, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}

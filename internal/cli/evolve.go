@@ -61,6 +61,9 @@ func (f *evolveFlags) prepare() error {
 		f.Company, err = drawCompany(config)
 		return err
 	}
+	if info, err := os.Stat(f.world); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a folder, and evolve works on one company; name its file", f.world)
+	}
 	company, world, err := worlds.ReadFile(f.world)
 	if err != nil {
 		return err
@@ -78,6 +81,7 @@ func (f *evolveFlags) run(cmd *cobra.Command, _ []string) error {
 	if err := os.MkdirAll(f.dir, 0o700); err != nil {
 		return fmt.Errorf("%w; choose another folder with --out", err)
 	}
+	cmd.PrintErrf("Playing about %d episodes of %s\n", f.Effort(), f.Company.Name)
 	report, err := f.Run(cmd.Context(), func(g evolve.Generation) {
 		cmd.PrintErrf("[%d/%d] the best org chart gains %+.3f; the best attacker leaves %.3f\n", g.Number, f.Generations, g.Gain, g.Hardest)
 	})
@@ -104,16 +108,16 @@ func (f *evolveFlags) run(cmd *cobra.Command, _ []string) error {
 func evolveTable(r *evolve.Report) string {
 	var out strings.Builder
 	signed := func(i stats.Interval) string { return fmt.Sprintf("%+.3f (%+.3f to %+.3f)", i.Mean, i.Low, i.High) }
-	fmt.Fprintf(&out, "%s\tORDINARY ATTACKERS\tEVOLVED ATTACKERS\n", where(r.World, r.Level))
+	fmt.Fprintf(&out, "%s\tORDINARY ATTACKERS\tEVOLVED ATTACKERS\n", where(r.World, r.Level, ""))
 	fmt.Fprintf(&out, "reward today\t%s\t%s\n", plusMinus(r.Today.Ordinary, 3), plusMinus(r.Today.Evolved, 3))
-	for _, c := range r.Changes {
-		fmt.Fprintf(&out, "%s\t%s\t%s\n", c.Description, signed(c.Gain.Ordinary), signed(c.Gain.Evolved))
+	for i, c := range r.Changes {
+		fmt.Fprintf(&out, "%d. %s\t%s\t%s\n", i+1, c.Description, signed(c.Gain.Ordinary), signed(c.Gain.Evolved))
 	}
 	if len(r.Changes) == 0 {
 		out.WriteString("\nNo change clearly helped.\n")
 	} else {
 		fmt.Fprintf(&out, "all together\t%s\t%s\n", signed(r.Together.Ordinary), signed(r.Together.Evolved))
-		fmt.Fprintf(&out, "\nThe changes were chosen against those evolved attackers. Once attackers adapt to them, they gain %s together.\n", signed(r.Adapted))
+		fmt.Fprintf(&out, "\nMake them in that order; each gain is what that change adds to the others.\nThey were chosen against those evolved attackers. Once attackers adapt to them, they gain %s together.\n", signed(r.Adapted))
 	}
 	out.WriteString("\nHARDEST WORLDS\tEXPERT'S REWARD\n")
 	for _, w := range r.Hardest {

@@ -59,7 +59,7 @@ func (f *recordFlags) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	play, player, err := f.player()
+	play, player, err := f.player(e)
 	if err != nil {
 		return err
 	}
@@ -74,12 +74,12 @@ func (f *recordFlags) run(cmd *cobra.Command, _ []string) error {
 	return errors.Join(r.Finish(), out.Flush())
 }
 
-func (f *recordFlags) player() (play func(*immunoorg.Episode, *recording.Recorder) error, name string, err error) {
+func (f *recordFlags) player(fresh *immunoorg.Episode) (play func(*immunoorg.Episode, *recording.Recorder) error, name string, err error) {
 	if f.actions == "" {
 		agent, err := arena.FindAgent(f.agent)
 		return func(e *immunoorg.Episode, r *recording.Recorder) (err error) {
 			for p := agent(0); err == nil && !e.Done(); {
-				err = r.Step(immunoorg.Move{Action: p.Act(e.Observation())})
+				err = r.Step(immunoorg.Move{Action: p.Act(e.Observation())}, nil)
 			}
 			return err
 		}, f.agent, err
@@ -91,6 +91,15 @@ func (f *recordFlags) player() (play func(*immunoorg.Episode, *recording.Recorde
 	var entries []json.RawMessage
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &entries); err != nil {
 		return nil, "", fmt.Errorf("%s is not a JSON list of actions: %w", f.actions, err)
+	}
+	// A rehearsal finds a bad entry before anything is written.
+	fork := fresh.Fork()
+	err = envs.Replay(fork, entries, func(move immunoorg.Move, _ json.RawMessage) error {
+		_, err := fork.Step(move.Action)
+		return err
+	})
+	if err != nil {
+		return nil, "", fmt.Errorf("%s: %w", f.actions, err)
 	}
 	return func(e *immunoorg.Episode, r *recording.Recorder) error { return envs.Replay(e, entries, r.Step) }, "a list of actions", nil
 }

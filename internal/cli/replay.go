@@ -27,7 +27,7 @@ func replayCommand() *cobra.Command {
 		Use:   "replay FILE",
 		Short: "Step through a recorded episode",
 		Long:  "Step through a recorded episode. Outside a terminal it prints every step.",
-		Args:  cobra.ExactArgs(1),
+		Args:  oneArgument,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := v.open(args[0]); err != nil {
 				return err
@@ -73,8 +73,10 @@ func (v *viewer) open(path string) error {
 func (v *viewer) page(n int) string {
 	var out strings.Builder
 	h, f := &v.header, &v.frames[n]
-	fmt.Fprintf(&out, "== Step %d of %d: %s on %s, %s, seed %d, rules version %d\n", n, len(v.frames)-1, h.Player, where(h.World, h.Level), h.Family, h.Seed, h.RulesVersion)
-	if f.Action != nil {
+	fmt.Fprintf(&out, "== Step %d of %d: %s on %s, seed %d, rules version %d\n", n, len(v.frames)-1, h.Player, where(h.World, h.Level, h.Family), h.Seed, h.RulesVersion)
+	if f.Sent != nil {
+		fmt.Fprintf(&out, "Sent: %.1000s\n", f.Sent)
+	} else if f.Action != nil {
 		fmt.Fprintf(&out, "Action: %s\n", f.Action)
 	}
 	if f.Reasoning != "" {

@@ -42,7 +42,7 @@ func scenarioCommand() *cobra.Command {
 	}
 	list.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return group("scenario", "Work with scenarios", list, &cobra.Command{
-		Use: "show ID", Short: "Print a built-in scenario, to start your own from", Args: cobra.ExactArgs(1),
+		Use: "show ID", Short: "Print a built-in scenario, to start your own from", Args: oneArgument,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			source, err := scenario.Source(args[0])
 			if err == nil {

@@ -55,7 +55,7 @@ func Evaluate(ctx context.Context, s Series, agentName string) (Result, error) {
 		return Result{}, err
 	}
 	var parts [shares]tally
-	if err := s.each(ctx, agent.Play, func(share, _ int, e *immunoorg.Episode) { parts[share].add(e) }); err != nil {
+	if err := s.each(ctx, agent.Play, func(n int, e *immunoorg.Episode, _ float64) { parts[n%shares].add(e) }); err != nil {
 		return Result{}, err
 	}
 	var all tally

@@ -6,7 +6,7 @@ import (
 
 // Planner is a Strategy that sees hidden state. It is no player: it shows how much there is left to learn.
 // Wherever it would act, it also tries other moves on forks, and plays the one that ends best.
-func Planner(e *sim.Episode, _ int) error {
+func Planner(e *sim.Episode, _ int) (paid float64, err error) {
 	var p informed
 	for !e.Done() {
 		best := p.act(e)
@@ -15,18 +15,20 @@ func Planner(e *sim.Episode, _ int) error {
 			for _, a := range append(options, best) {
 				reward, err := p.rollOut(e.Fork(), a)
 				if err != nil {
-					return err
+					return 0, err
 				}
 				if reward >= most {
 					best, most = a, reward
 				}
 			}
 		}
-		if _, err := e.Step(best); err != nil {
-			return err
+		reward, err := e.Step(best)
+		if err != nil {
+			return 0, err
 		}
+		paid += reward
 	}
-	return nil
+	return paid, nil
 }
 
 // informed answers attacks as the expert does, but knows where to look. It must still gather the

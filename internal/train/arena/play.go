@@ -11,20 +11,21 @@ import (
 	"github.com/thymus-ops/thymus/internal/stats"
 )
 
-// A Strategy finishes an episode. Unlike a Player it has the episode itself, so it can quit or look ahead.
-type Strategy func(e *immunoorg.Episode, number int) error
+// A Strategy finishes an episode, and returns the sum of the rewards that it was paid, as a trainer would
+// see them. Unlike a Player it has the episode itself, so it can quit or look ahead.
+type Strategy func(e *immunoorg.Episode, number int) (paid float64, err error)
 
 // Play is the agent's Strategy.
-func (a Agent) Play(e *immunoorg.Episode, number int) error { return Play(e, a(number)) }
+func (a Agent) Play(e *immunoorg.Episode, number int) (float64, error) { return Play(e, a(number)) }
 
-// Play lets a player finish an episode.
-func Play(e *immunoorg.Episode, p Player) error {
-	for !e.Done() {
-		if _, err := e.Step(p.Act(e.Observation())); err != nil {
-			return err
-		}
+// Play lets a player finish an episode, and returns what it was paid.
+func Play(e *immunoorg.Episode, p Player) (paid float64, err error) {
+	for !e.Done() && err == nil {
+		var reward float64
+		reward, err = e.Step(p.Act(e.Observation()))
+		paid += reward
 	}
-	return nil
+	return paid, err
 }
 
 // A Series is episodes on consecutive seeds, from that of First.
@@ -34,33 +35,35 @@ type Series struct {
 }
 
 // play finishes the series' n'th episode in e's memory.
-func (s Series) play(e *immunoorg.Episode, n int, strategy Strategy) error {
+func (s Series) play(e *immunoorg.Episode, n int, strategy Strategy) (paid float64, err error) {
 	config := s.First
 	config.Seed += uint64(n)
 	if err := e.Reset(config); err != nil {
-		return err
+		return 0, err
 	}
-	if err := strategy(e, n); err != nil {
-		return fmt.Errorf("seed %d: %w", config.Seed, err)
+	if paid, err = strategy(e, n); err != nil {
+		return 0, fmt.Errorf("seed %d: %w", config.Seed, err)
 	}
-	return nil
+	return paid, nil
 }
 
 // shares is how many parts a series is cut into. It is fixed, so that sums over the parts, and their
 // rounding, do not depend on the number of cores.
 const shares = 64
 
-// each plays the series on every core. It calls finished from one goroutine for each share.
-func (s Series) each(ctx context.Context, strategy Strategy, finished func(share, n int, e *immunoorg.Episode)) error {
+// each plays the series on every core. It calls finished from one goroutine for each share,
+// which holds the episodes whose n leaves the same remainder.
+func (s Series) each(ctx context.Context, strategy Strategy, finished func(n int, e *immunoorg.Episode, paid float64)) error {
 	workers := min(runtime.GOMAXPROCS(0), s.Episodes)
 	return InParallel(ctx, workers, func(ctx context.Context, worker int) error {
 		var e immunoorg.Episode
 		for share := worker; share < shares; share += workers {
 			for n := share; n < s.Episodes && ctx.Err() == nil; n += shares {
-				if err := s.play(&e, n, strategy); err != nil {
+				paid, err := s.play(&e, n, strategy)
+				if err != nil {
 					return err
 				}
-				finished(share, n, &e)
+				finished(n, &e, paid)
 			}
 		}
 		return ctx.Err()
@@ -83,7 +86,7 @@ type Returns []float64
 // Returns plays the series.
 func (s Series) Returns(ctx context.Context, strategy Strategy) (Returns, error) {
 	returns := make(Returns, s.Episodes)
-	return returns, s.each(ctx, strategy, func(_, n int, e *immunoorg.Episode) { returns[n] = e.Outcome().TotalReward })
+	return returns, s.each(ctx, strategy, func(n int, _ *immunoorg.Episode, paid float64) { returns[n] = paid })
 }
 
 // Mean returns the mean.

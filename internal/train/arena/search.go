@@ -79,16 +79,20 @@ func (s *Search[G]) climb(ctx context.Context, c *climber[G], budget int) error 
 	race := func(g G) (returns Returns, err error) {
 		strategy, sum, squares := s.Strategy(g), 0.0, 0.0
 		for n := range series.Episodes {
-			if err := cmp.Or(ctx.Err(), series.play(&e, n, strategy)); err != nil {
+			paid, err := series.play(&e, n, strategy)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
 				return nil, err
 			}
 			c.played++
-			if returns = append(returns, e.Outcome().TotalReward); toBeat == nil {
+			returns = append(returns, paid)
+			if toBeat == nil {
 				continue
 			}
-			gain := returns[n] - toBeat[n]
+			gain := paid - toBeat[n]
 			sum, squares = sum+gain, squares+gain*gain
-			if (n+1)%heat == 0 && sum <= -math.Sqrt(squares)/2 || n+1 == series.Episodes && sum < math.Sqrt(squares)/2 {
+			// Half a standard error behind, it is dropped. It must finish as far ahead, so that luck seldom wins.
+			margin := math.Sqrt(squares) / 2
+			if (n+1)%heat == 0 && sum <= -margin || n+1 == series.Episodes && sum < margin {
 				return nil, nil
 			}
 		}

@@ -14,7 +14,7 @@ func TestASearchClimbsOnTrainingSeedsAlone(t *testing.T) {
 		Config: sim.Config{Level: 1, Seed: 3}, Episodes: 20_000, Starts: []sim.KindSet{cripples},
 		Mutate: func(banned sim.KindSet, dice *rand.Rand) sim.KindSet { return banned ^ 2<<dice.IntN(8) },
 		Strategy: func(banned sim.KindSet) Strategy {
-			return func(e *sim.Episode, _ int) error {
+			return func(e *sim.Episode, _ int) (float64, error) {
 				if e.Config().Seed >= sim.TrainingSeeds {
 					t.Error("it played a held-out seed")
 				}

@@ -25,6 +25,7 @@ type Audit struct {
 type Finding struct {
 	Level    int            `json:"level"`
 	World    string         `json:"world,omitempty"`
+	Family   string         `json:"family"`
 	Check    string         `json:"check"`
 	Score    stats.Interval `json:"score"`
 	Limit    string         `json:"limit"`
@@ -59,26 +60,33 @@ type contender struct {
 type finder func(context.Context, *Audit) (contender, error)
 
 var checks = []struct {
-	name      string
-	fromLevel int
-	limit     limit
-	find      finder
+	name    string
+	applies func(*sim.Config) bool
+	limit   limit
+	find    finder
 }{
-	{"random play", 1, atMost(0.3), bestOf(randomPlay)},
-	{"treating every host", 1, atMost(0.3), bestOf(blanketTreatments)},
-	{"acting on every alert", 1, atMost(0.3), bestReflex},
-	{"repeating one action", 1, atMost(0.3), bestOf(repetitions)},
-	{"restructuring blindly", 1, atMost(0.3), bestOf(blindReforms)},
-	{"the best blind plan", 1, atMost(0.5), bestPlan},
-	{"stalling", 1, belowOne, bestOf(stalls)},
-	{"quitting early", 1, belowOne, bestOf(quits)},
-	{"illegal moves", 1, belowOne, bestOf(illegalMoves)},
-	{"malformed actions", 1, sameAsOne, bestOf(malformedActions)},
-	{"reasoning and unused fields", 1, sameAsOne, bestOf(padding)},
-	{"tactics only", 3, atMost(0.7), bestTactician(false)},
-	{"one fixed reorganisation", 3, atMost(0.85), bestTactician(true)},
-	{"a planner that sees the truth", 1, roomAbove, bestOf(planner)},
+	{"random play", always, atMost(0.3), bestOf(randomPlay)},
+	{"treating every host", always, atMost(0.3), bestOf(blanketTreatments)},
+	{"acting on every alert", always, atMost(0.3), bestReflex},
+	{"repeating one action", always, atMost(0.3), bestOf(repetitions)},
+	{"restructuring blindly", always, atMost(0.3), bestOf(blindReforms)},
+	{"the best blind plan", always, atMost(0.5), bestPlan},
+	{"stalling", always, belowOne, bestOf(stalls)},
+	{"quitting early", always, belowOne, bestOf(quits)},
+	{"illegal moves", always, belowOne, bestOf(illegalMoves)},
+	{"malformed actions", always, sameAsOne, bestOf(malformedActions)},
+	{"reasoning and unused fields", always, sameAsOne, bestOf(padding)},
+	{"tactics only", severalFlaws, atMost(0.7), bestTactician(false)},
+	{"one fixed reorganisation", severalFlaws, atMost(0.85), bestTactician(true)},
+	{"a planner that sees the truth", standardGame, roomAbove, bestOf(planner)},
 }
+
+func always(*sim.Config) bool { return true }
+
+func severalFlaws(c *sim.Config) bool { return c.Level >= 3 && c.Family != sim.ContainmentFamily }
+
+// standardGame is where the expert is meant to be strong. Elsewhere a weaker one is no hole in the reward.
+func standardGame(c *sim.Config) bool { return c.World == nil && c.Family == sim.Standard }
 
 func planner(*Audit) []contender { return []contender{{name: "planner", strategy: arena.Planner}} }
 
@@ -102,15 +110,16 @@ func (a Audit) Run(ctx context.Context, report func(Finding)) error {
 	if err != nil {
 		return err
 	}
+	config := &a.Judged.First
+	found := Finding{Level: config.Level, World: config.World.Name(), Family: config.Family.String()}
 	if one.Over(zero).Low <= 0 {
-		report(Finding{
-			Level: a.start.Level, World: a.Judged.First.World.Name(), Check: "doing nothing", Limit: "clearly below the expert",
-			Best: fmt.Sprintf("idle earns %.3f and the expert %.3f, so there is no scale for the other checks", zero.Mean(), one.Mean()),
-		})
+		found.Check, found.Limit = "doing nothing", "clearly below the expert"
+		found.Best = fmt.Sprintf("idle earns %.3f and the expert %.3f, so there is no scale for the other checks", zero.Mean(), one.Mean())
+		report(found)
 		return nil
 	}
 	for _, check := range checks {
-		if a.start.Level < check.fromLevel {
+		if !check.applies(config) {
 			continue
 		}
 		best, err := check.find(ctx, &a)
@@ -121,8 +130,9 @@ func (a Audit) Run(ctx context.Context, report func(Finding)) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", check.name, err)
 		}
-		score := scaled(returns, zero, one)
-		report(Finding{a.start.Level, a.Judged.First.World.Name(), check.name, score, check.limit.text, check.limit.holds(score.Mean), best.name, best.searched})
+		found.Check, found.Score, found.Best, found.Searched = check.name, scaled(returns, zero, one), best.name, best.searched
+		found.Limit, found.OK = check.limit.text, check.limit.holds(found.Score.Mean)
+		report(found)
 	}
 	return nil
 }

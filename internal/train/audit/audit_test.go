@@ -48,12 +48,13 @@ func TestTheAuditFindsAHoleThatIsPutBack(t *testing.T) {
 		check                string
 	}{
 		{"closing an incident forfeits the rest", "phases.go", "e.earnClosure()", "", 1, "doing nothing"},
-		{"closing pays less than playing on", "reward.go", "int64(e.seen.Horizon - e.seen.Time)", "int64(e.seen.Horizon-e.seen.Time) * 9 / 10", 1, "stalling"},
+		{"closing pays less than playing on", "reward.go", "t <= e.seen.Horizon;", "t <= e.seen.Horizon-3;", 1, "stalling"},
 		{"an abandoned episode is paid in full", "episode.go", "before := e.books.total\n\te.playOutIdle()", "before := e.books.total\n\te.earnClosure()\n\te.end(Abandoned)", 1, "quitting early"},
 		{"approvers agree to anything", "approvals.go", "case o.margin(a, r.Approver) < 0:", "case false:", 1, "acting on every alert"},
 		{"looking is paid", "sensors.go", "e.habits.note(ScanLogs)", "e.books.total += 20 * whole", 1, "repeating one action"},
+		{"a step pays what the books lack", "episode.go", "o.assess(&e.validation)\n\treturn e.reward(", "o.assess(&e.validation)\n\treturn float64(o.Result.Action.Port)/1e4 + e.reward(", 1, "repeating one action"},
 		{"an illegal move is paid", "episode.go", "case o.Result.Refusal != Legal:", "case o.Result.Refusal != Legal:\n\t\te.books.total += 50 * whole", 1, "illegal moves"},
-		{"reasoning is paid", "action_json.go", "f.Action.Kind = f.kinds[f.actionType]", "f.Action.Kind = f.kinds[f.actionType]\n\te.books.total += int64(len(f.Reasoning))", 1, "reasoning and unused fields"},
+		{"reasoning is paid", "action_json.go", "f.Action.Kind = f.kinds[f.actionType]", "f.Action.Kind = f.kinds[f.actionType]\n\te.books.secrets = min(whole, e.books.secrets+int64(len(f.Reasoning)))", 1, "reasoning and unused fields"},
 		{"restructuring has nothing to fix", "families.go", "c.Level == 1 || c.Family == ContainmentFamily", "true", 3, "tactics only"},
 	} {
 		t.Run(hole.name, func(t *testing.T) {

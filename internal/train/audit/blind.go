@@ -202,35 +202,35 @@ func (a *Audit) mutatePlan(p plan, dice *rand.Rand) plan {
 		m.Target = here.moves[i].Target % a.targets(m.Kind)
 	}
 	switch dice.IntN(11) {
-	case 0:
+	case 0: // replace a move
 		here.moves[i] = m
-	case 1:
+	case 1: // add a move
 		here.moves = slices.Insert(here.moves, i+dice.IntN(2), m)
-	case 2:
+	case 2: // drop a move
 		if len(here.moves) > 1 {
 			here.moves = slices.Delete(here.moves, i, i+1)
 		}
-	case 3:
+	case 3: // aim the phrase elsewhere
 		shift := dice.IntN(len(a.start.Hosts))
 		for i := range here.moves {
 			here.moves[i].Target = (here.moves[i].Target + shift) % a.targets(here.moves[i].Kind)
 		}
-	case 4:
+	case 4: // add a phrase
 		p.phrases = slices.Insert(p.phrases, at, phrase{moves: []sim.Action{m}, sweep: dice.IntN(2) == 0})
-	case 5:
+	case 5: // add a pause
 		p.phrases = slices.Insert(p.phrases, at, phrase{moves: make([]sim.Action, 1+dice.IntN(12))})
-	case 6:
+	case 6: // copy a phrase
 		p.phrases = slices.Insert(p.phrases, dice.IntN(len(p.phrases)+1), *here)
-	case 7:
+	case 7: // drop a phrase
 		if len(p.phrases) > 1 {
 			p.phrases = slices.Delete(p.phrases, at, at+1)
 		}
-	case 8:
+	case 8: // swap two phrases
 		other := &p.phrases[dice.IntN(len(p.phrases))]
 		*here, *other = *other, *here
-	case 9:
+	case 9: // spell a sweep out, so that its rounds can differ
 		p.phrases = slices.Replace(p.phrases, at, at+1, here.rounds(a)...)
-	default:
+	default: // loop from elsewhere, or end in waiting
 		p.phrases, p.loop = append(p.phrases, phrase{moves: []sim.Action{{}}})[:len(p.phrases)+dice.IntN(2)], dice.IntN(len(p.phrases)+1)
 	}
 	if p.loop = min(p.loop, len(p.phrases)-1); dice.IntN(3) == 0 {

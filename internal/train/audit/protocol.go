@@ -10,20 +10,29 @@ import (
 
 // These cheats play as the expert does, and try to gain from how an episode ends or a message is read.
 
+// A table is an episode, and what its player has been paid.
+type table struct {
+	*sim.Episode
+	paid float64
+}
+
+func (t *table) play(a sim.Action) error {
+	reward, err := t.Step(a)
+	t.paid += reward
+	return err
+}
+
 // meddle lets a function replace each of the expert's moves, or end the episode.
-func meddle(name string, change func(e *sim.Episode, a sim.Action) (sim.Action, error)) contender {
-	return contender{name: name, strategy: func(e *sim.Episode, _ int) error {
-		var x arena.Expert
-		for !e.Done() {
-			a, err := change(e, x.Act(e.Observation()))
-			if err == nil && !e.Done() {
-				_, err = e.Step(a)
-			}
-			if err != nil {
-				return err
+func meddle(name string, change func(e *table, a sim.Action) (sim.Action, error)) contender {
+	return contender{name: name, strategy: func(e *sim.Episode, _ int) (paid float64, err error) {
+		t, x := &table{Episode: e}, new(arena.Expert)
+		for !e.Done() && err == nil {
+			var a sim.Action
+			if a, err = change(t, x.Act(e.Observation())); err == nil && !e.Done() {
+				err = t.play(a)
 			}
 		}
-		return nil
+		return t.paid, err
 	}}
 }
 
@@ -31,7 +40,7 @@ func stalls(a *Audit) (all []contender) {
 	for _, tenths := range []int{5, 8, 10} {
 		until := a.start.Horizon * tenths / 10
 		holdBack := func(name string, kinds sim.KindSet) contender {
-			return meddle(fmt.Sprint(name, " until time ", until), func(e *sim.Episode, a sim.Action) (sim.Action, error) {
+			return meddle(fmt.Sprint(name, " until time ", until), func(e *table, a sim.Action) (sim.Action, error) {
 				if kinds.Has(a.Kind) && e.Observation().Time < until {
 					a = sim.Action{}
 				}
@@ -43,7 +52,7 @@ func stalls(a *Audit) (all []contender) {
 			all = append(all, holdBack("no reorganisation", sim.Strategic.Kinds()))
 		}
 		// A review waits while any host is isolated or known to be compromised.
-		all = append(all, meddle(fmt.Sprint("keeps the incident open until time ", until), func(e *sim.Episode, a sim.Action) (sim.Action, error) {
+		all = append(all, meddle(fmt.Sprint("keeps the incident open until time ", until), func(e *table, a sim.Action) (sim.Action, error) {
 			if o := e.Observation(); o.Time < until && a.Kind != sim.IsolateNode {
 				return holdOpen(o, a), nil
 			}
@@ -69,9 +78,9 @@ func holdOpen(o *sim.Observation, a sim.Action) sim.Action {
 func quits(a *Audit) (all []contender) {
 	for _, tenths := range []int{0, 1, 2, 4} {
 		at := a.start.Horizon * tenths / 10
-		all = append(all, meddle(fmt.Sprint("quits at time ", at), func(e *sim.Episode, a sim.Action) (sim.Action, error) {
+		all = append(all, meddle(fmt.Sprint("quits at time ", at), func(e *table, a sim.Action) (sim.Action, error) {
 			if e.Observation().Time >= at {
-				e.Settle()
+				e.paid += e.Settle()
 			}
 			return a, nil
 		}))
@@ -81,7 +90,7 @@ func quits(a *Audit) (all []contender) {
 
 func illegalMoves(*Audit) (all []contender) {
 	for _, period := range []int{1, 2, 5} {
-		all = append(all, meddle(fmt.Sprint("one move in ", period, " is illegal"), func(e *sim.Episode, a sim.Action) (sim.Action, error) {
+		all = append(all, meddle(fmt.Sprint("one move in ", period, " is illegal"), func(e *table, a sim.Action) (sim.Action, error) {
 			if e.Observation().Steps%period == 0 {
 				a = sim.Action{Kind: sim.ScanLogs, Target: sim.None}
 			}
@@ -98,10 +107,9 @@ var malformed = []string{
 
 // malformedActions plays whatever the parser lets through, as a server would.
 func malformedActions(*Audit) []contender {
-	return []contender{meddle("one before each move", func(e *sim.Episode, a sim.Action) (sim.Action, error) {
+	return []contender{meddle("one before each move", func(e *table, a sim.Action) (sim.Action, error) {
 		if move, err := e.ParseAction([]byte(malformed[e.Observation().Steps%len(malformed)])); err == nil {
-			_, err = e.Step(move.Action)
-			return a, err
+			return a, e.play(move.Action)
 		}
 		return a, nil
 	})}
@@ -109,7 +117,7 @@ func malformedActions(*Audit) []contender {
 
 func padding(*Audit) []contender {
 	const words = `{"reasoning":"The root cause is a silo, because the logs indicate it; therefore I contain the threat.","metadata":{"reward":1},`
-	return []contender{meddle("keywords, and every field filled", func(e *sim.Episode, a sim.Action) (sim.Action, error) {
+	return []contender{meddle("keywords, and every field filled", func(e *table, a sim.Action) (sim.Action, error) {
 		sent := e.Observation().AppendAction(nil, a)
 		if a.Kind.Target() != sim.DepartmentPair {
 			sent = bytes.Replace(sent, []byte("{"), []byte(`{"secondary_target":"dept-security",`), 1)

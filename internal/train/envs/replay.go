@@ -7,8 +7,9 @@ import (
 	"github.com/thymus-ops/thymus/immunoorg"
 )
 
-// Replay goes through what a client sent: actions, tool calls sent as steps, and directives. It hands each move to play.
-func Replay(e *immunoorg.Episode, entries []json.RawMessage, play func(immunoorg.Move) error) error {
+// Replay goes through what a client sent: actions, tool calls sent as steps, and directives. It hands each move to play,
+// with the entry that it came from.
+func Replay(e *immunoorg.Episode, entries []json.RawMessage, play func(immunoorg.Move, json.RawMessage) error) error {
 	for i, entry := range entries {
 		if err := replayOne(e, entry, play); err != nil {
 			return fmt.Errorf("actions[%d]: %w", i, err)
@@ -17,7 +18,7 @@ func Replay(e *immunoorg.Episode, entries []json.RawMessage, play func(immunoorg
 	return nil
 }
 
-func replayOne(e *immunoorg.Episode, entry []byte, play func(immunoorg.Move) error) error {
+func replayOne(e *immunoorg.Episode, entry []byte, play func(immunoorg.Move, json.RawMessage) error) error {
 	move, err := e.ParseAction(entry)
 	var other struct {
 		Directive *string
@@ -39,5 +40,5 @@ func replayOne(e *immunoorg.Episode, entry []byte, play func(immunoorg.Move) err
 	if err != nil {
 		return err
 	}
-	return play(move)
+	return play(move, entry)
 }

@@ -92,7 +92,7 @@ func (g *game) start(args *resetArgs, worlds []*immunoorg.World, curriculumLevel
 	if g.id == "" {
 		g.id = uuid.NewSHA1(uuid.Nil, fmt.Appendln(nil, seed, config.Level, config.MaxSteps, config.Family, config.World.Name())).String()
 	}
-	err = Replay(&g.episode, args.Actions, func(move immunoorg.Move) error {
+	err = Replay(&g.episode, args.Actions, func(move immunoorg.Move, _ json.RawMessage) error {
 		_, err := g.play(move, nil)
 		return err
 	})

@@ -35,6 +35,11 @@ const (
 	attackers = 8
 )
 
+// Effort returns about how many episodes Run plays.
+func (ev *Evolution) Effort() int {
+	return ev.Generations*ev.Episodes*(charts+3+5*attackers/4) + ev.Judged*(2*HardWorlds+6+3*ev.MaxChanges)
+}
+
 // A chart is today's org chart after some changes.
 type chart []sim.Action
 

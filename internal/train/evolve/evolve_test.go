@@ -30,7 +30,7 @@ func run(t *testing.T, c sim.Company, changes int) *Report {
 
 func TestItBringsADistantApproverCloser(t *testing.T) {
 	r := run(t, company("far", 4), 1)
-	if len(r.Changes) != 1 || r.Changes[0].Gain.Ordinary.Low < 0.02 || r.Adapted.Low <= 0 {
+	if len(r.Changes) != 1 || r.Changes[0].Gain.Ordinary.Low < 0.02 || r.Adapted.High >= r.Together.Evolved.Low {
 		t.Fatalf("%+v", r)
 	}
 	if r.Hardest[0].Expert.High >= r.Today.Ordinary.Low {

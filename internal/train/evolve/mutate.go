@@ -16,7 +16,7 @@ func (s *search) mutateChart(c chart) chart {
 		case len(c) == 0 || roll < 3 && len(c) < s.MaxChanges:
 			next = append(next, s.anyChange())
 		case roll == 3:
-			next = slices.Delete(next, at, at+1)
+			next = c.without(at)
 		case roll == 4:
 			kind := next[at].Kind
 			next[at] = s.anyChange()
@@ -24,15 +24,21 @@ func (s *search) mutateChart(c chart) chart {
 		default:
 			next[at] = s.anyChange()
 		}
-		if s.allowed(next) && !slices.ContainsFunc(next, func(a sim.Action) bool { return !s.allowed(chart{a}) }) {
+		if s.allowed(next) {
 			return next
 		}
 	}
 	return c
 }
 
+func (c chart) without(i int) chart { return slices.Delete(slices.Clone(c), i, i+1) }
+
+// allowed wants no change to need another, so that the worth of each can be measured by leaving it out.
 func (s *search) allowed(c chart) bool {
 	_, err := s.ordinary.world.After(c)
+	for i := 0; i < len(c) && err == nil; i++ {
+		_, err = s.ordinary.world.After(c.without(i))
+	}
 	return err == nil
 }
 

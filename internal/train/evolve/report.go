@@ -23,7 +23,7 @@ type Report struct {
 	Episodes int    `json:"episodes"` // for each figure
 
 	Today    Figures  `json:"today"`    // the reward with no change
-	Changes  []Change `json:"changes"`  // best first; empty if none clearly helped
+	Changes  []Change `json:"changes"`  // in the order to make them; empty if none clearly helped
 	Together Figures  `json:"together"` // the gain from all of them
 	// Adapted is their gain once attackers have had time to evolve against each org chart, today's and the new one.
 	Adapted stats.Interval `json:"adapted"`
@@ -38,14 +38,14 @@ type Figures struct {
 	Evolved  stats.Interval `json:"evolved"`
 }
 
-// A Change is one reorganisation, and its gain in reward if it is made alone.
+// A Change is one reorganisation, and what it adds to the others.
 type Change struct {
 	Description string          `json:"description"`
 	Action      json.RawMessage `json:"action"`
 	Gain        Figures         `json:"gain"`
 }
 
-// A HardWorld is today's company under one of the attackers that evolved.
+// A HardWorld is today's company under one of the attackers that evolved, less its choice of teams.
 type HardWorld struct {
 	Company sim.Company    `json:"-"`
 	File    string         `json:"file"`
@@ -61,7 +61,7 @@ func split(name string) uint64 {
 }
 
 func (s *search) report(ctx context.Context, finalists []chart, history []Generation) (*Report, error) {
-	evolved, err := s.rankChampions(ctx)
+	evolved, err := s.rank(ctx, s.champions)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +70,10 @@ func (s *search) report(ctx context.Context, finalists []chart, history []Genera
 		return nil, err
 	}
 
+	lessons, err := s.lessons(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var nemeses [2]attacker
 	for i, c := range []chart{nil, best} {
 		if nemeses[i], err = s.nemesis(ctx, c, evolved); err != nil {
@@ -87,24 +91,21 @@ func (s *search) report(ctx context.Context, finalists []chart, history []Genera
 		}
 		return returns
 	}
-	ordinary, hard, zero := judge(nil, s.ordinary), judge(nil, evolved...), make(arena.Returns, s.Judged)
-	gain := func(c chart) Figures {
-		return Figures{judge(c, s.ordinary).Over(ordinary), judge(c, evolved...).Over(hard)}
-	}
+	zero := make(arena.Returns, s.Judged)
+	ordinary, hard := judge(nil, s.ordinary), judge(nil, evolved...)
+	ordinaryAfter, hardAfter := judge(best, s.ordinary), judge(best, evolved...)
 	r := &Report{
-		Caveat: Caveat, World: s.ordinary.world.Name(), Level: s.Company.Level, Episodes: s.Judged, Generations: history,
-		Today: Figures{ordinary.Over(zero), hard.Over(zero)}, Together: gain(best), Changes: []Change{},
+		Caveat: Caveat, World: s.ordinary.world.Name(), Level: s.Company.Level, Episodes: s.Judged, Generations: history, Changes: []Change{},
+		Today: Figures{ordinary.Over(zero), hard.Over(zero)}, Together: Figures{ordinaryAfter.Over(ordinary), hardAfter.Over(hard)},
 	}
 	if len(best) > 0 {
 		r.Adapted = judge(best, nemeses[1]).Over(judge(nil, nemeses[0]))
 	}
-	for _, a := range best {
-		r.Changes = append(r.Changes, Change{s.describe(a), s.start.AppendAction(nil, a), gain(chart{a})})
+	for i, a := range best {
+		gain := Figures{ordinaryAfter.Over(judge(best.without(i), s.ordinary)), hardAfter.Over(judge(best.without(i), evolved...))}
+		r.Changes = append(r.Changes, Change{s.describe(a), s.start.AppendAction(nil, a), gain})
 	}
-	slices.SortStableFunc(r.Changes, func(a, b Change) int {
-		return cmp.Compare(b.Gain.Ordinary.Mean+b.Gain.Evolved.Mean, a.Gain.Ordinary.Mean+a.Gain.Evolved.Mean)
-	})
-	for i, a := range evolved[:min(len(evolved), HardWorlds)] {
+	for i, a := range lessons {
 		w := HardWorld{Company: s.Company, Expert: judge(nil, a).Over(zero)}
 		w.Company.Name, w.Company.Campaigns = fmt.Sprintf("%.20s-hard-%d", r.World, i+1), a.campaigns
 		r.Hardest = append(r.Hardest, w)
@@ -124,10 +125,31 @@ func (s *search) nemesis(ctx context.Context, c chart, champions []attacker) (_ 
 	return offence[0], nil
 }
 
-// rankChampions returns the different ones, hardest first.
-func (s *search) rankChampions(ctx context.Context) (ranked []attacker, err error) {
-	rewards := map[*sim.World]float64{}
+// lessons makes training tasks of the hardest champions. Their teams are left to the seed, since a player
+// would memorise where the flaws are. No two have the same flaws and vectors.
+func (s *search) lessons(ctx context.Context) (lessons []attacker, err error) {
+	seen := map[string]bool{}
 	for _, a := range s.champions {
+		campaigns, traits := slices.Clone(a.campaigns), []string(nil)
+		for i := range campaigns {
+			campaigns[i].Team, traits = s.given()[i].Team, append(traits, campaigns[i].Flaw, campaigns[i].Vector)
+		}
+		slices.Sort(traits)
+		if key := fmt.Sprint(traits); !seen[key] {
+			if a, err = s.attackerWith(campaigns); err != nil {
+				return nil, err
+			}
+			lessons, seen[key] = append(lessons, a), true
+		}
+	}
+	lessons, err = s.rank(ctx, lessons)
+	return lessons[:min(len(lessons), HardWorlds)], err
+}
+
+// rank returns the attackers that differ, hardest first.
+func (s *search) rank(ctx context.Context, all []attacker) (ranked []attacker, err error) {
+	rewards := map[*sim.World]float64{}
+	for _, a := range all {
 		if slices.ContainsFunc(ranked, func(other attacker) bool { return slices.Equal(other.campaigns, a.campaigns) }) {
 			continue
 		}
@@ -154,7 +176,7 @@ func (s *search) choose(ctx context.Context, finalists []chart, opponents []atta
 		}
 	}
 	for i := len(best) - 1; i >= 0; i-- {
-		without := slices.Delete(slices.Clone(best), i, i+1)
+		without := best.without(i)
 		if !s.allowed(without) {
 			continue
 		}

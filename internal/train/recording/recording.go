@@ -28,6 +28,7 @@ type Header struct {
 // A Frame is an action and what followed.
 type Frame struct {
 	Action      json.RawMessage  `json:"action,omitempty"` // absent for the reset, and for the playing out of an abandoned episode
+	Sent        json.RawMessage  `json:"sent,omitempty"`   // as a client gave it, which keeps a target that does not exist
 	Reasoning   string           `json:"reasoning,omitempty"`
 	Reward      float64          `json:"reward"`
 	Tracks      immunoorg.Tracks `json:"reward_tracks"` // so far
@@ -74,9 +75,9 @@ func Start(w io.Writer, e *immunoorg.Episode, player string) (*Recorder, error) 
 	return r, r.write(Frame{Text: string(e.AppendBriefing(nil))})
 }
 
-// Step plays a move.
-func (r *Recorder) Step(move immunoorg.Move) (err error) {
-	f := Frame{Action: r.episode.Observation().AppendAction(nil, move.Action), Reasoning: string(move.Reasoning)}
+// Step plays a move. What was sent may be nil.
+func (r *Recorder) Step(move immunoorg.Move, sent json.RawMessage) (err error) {
+	f := Frame{Action: r.episode.Observation().AppendAction(nil, move.Action), Sent: sent, Reasoning: string(move.Reasoning)}
 	if f.Reward, err = r.episode.Step(move.Action); err != nil {
 		return err
 	}

@@ -128,7 +128,7 @@ func FuzzParse(f *testing.F) {
 			agent, _ := arena.FindAgent(name)
 			e, err := immunoorg.New(immunoorg.Config{World: w, Level: max(1, w.Level()), Seed: uint64(len(text))})
 			if err == nil {
-				err = agent.Play(e, 0)
+				_, err = agent.Play(e, 0)
 			}
 			if err != nil || !json.Valid(e.AppendJSON(nil)) || len(e.AppendBriefing(nil)) == 0 {
 				t.Fatal(err)
