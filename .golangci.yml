@@ -58,9 +58,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - {path: '^bench/|_test\.go$', linters: [forbidigo]}
+      - {path: '(^|/)bench/|_test\.go$', linters: [forbidigo]}
       - {path: '_test\.go$', linters: [gocyclo]}
-      - {path: '^immunoorg/.*_test\.go$', text: "dot imports"}
+      - {path: '(^|/)immunoorg/.*_test\.go$', text: "dot imports"}
 
 formatters:
   enable: [gofmt, goimports]
