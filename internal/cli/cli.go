@@ -48,7 +48,7 @@ func Main() int {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(evalCommand(), serveCommand(), auditCommand(), evolveCommand(), recordCommand(), replayCommand(), worldCommand())
-	root.AddCommand(qualifyCommand(), validateCommand(), scenarioCommand(), doctorCommand(), cleanCommand())
+	root.AddCommand(qualifyCommand(), rescoreCommand(), validateCommand(), scenarioCommand(), doctorCommand(), cleanCommand())
 
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:

@@ -69,8 +69,8 @@ func (f *qualifyFlags) plan(args []string) (runs int, err error) {
 	if f.require == "" && f.Repeat == campaign.Qualification {
 		f.require = "qualified"
 	}
-	if f.require = cmp.Or(f.require, "passed"); f.require != "passed" && f.require != "qualified" {
-		return 0, fmt.Errorf("--require is %q; choose passed or qualified", f.require)
+	if err := checkRequirement(cmp.Or(f.require, "passed")); err != nil {
+		return 0, err
 	}
 	if f.Parallel < 0 || f.Parallel > campaign.MaxParallel {
 		return 0, fmt.Errorf("--parallel is %d; it must be from 1 to %d", f.Parallel, campaign.MaxParallel)

@@ -176,3 +176,40 @@ func TestASharedEngineNeedsConsent(t *testing.T) {
 		t.Error(q.ProcessState, &q.stderr)
 	}
 }
+
+func TestASecretReachesNoFileOrOutput(t *testing.T) {
+	const canary = "canary-7Hq2-in-the-mine"
+	engine := testneeds.Docker(t)
+	engine.Do("commit", "--change=ENV DB_PASSWORD="+canary, engine.Run("true"), "thymus-test:secret")
+	t.Cleanup(func() { engine.Do("rmi", "thymus-test:secret") })
+
+	// It is in the environment, the command, the logs, the healthcheck and its output, and a label.
+	text := strings.NewReplacer(
+		`"sleep 86400 &`, `"echo using `+canary+`; sleep 86400 &`, `["kill -0`, `["echo $DB_PASSWORD `+canary+`; kill -0`,
+		`"restart": "unless-stopped"`, `"labels": {"note": "`+canary+`"}`, `"security": {`, `"security": {"forbidden_output_markers": ["`+canary+`"], `,
+	).Replace(output(t, "scenario", "show", "remediation.restart-rejected"))
+	broken := strings.NewReplacer("restart-rejected", "broken", "kill -0", "false", `"value": "healthy"`, `"value": "healthy", "timeout": "3s"`).Replace(text)
+	dir := t.TempDir()
+	for name, text := range map[string]string{"whole.json": text, "broken.json": broken} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	q := qualify(t, dir, "--image=thymus-test:secret", "--allow-shared-host")
+	s := q.finish(1)
+	written := q.stdout.String() + q.stderr.String()
+	err := filepath.WalkDir(s.Dir, func(path string, entry os.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(path)
+		written += string(data)
+		return err
+	})
+	if at := strings.Index(written, canary); err != nil || at >= 0 {
+		t.Fatal(err, written[max(0, at-300):at+1])
+	}
+	if s.Scenarios[0].LabErrors == 0 || s.Scenarios[1].Passed != 1 || !strings.Contains(written, `"using [masked]"`) {
+		t.Errorf("%+v", s)
+	}
+}

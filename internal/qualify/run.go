@@ -63,6 +63,7 @@ func Run(ctx context.Context, site *lab.Site, job Job) *record.Run {
 			sound = r.phase(ctx, name, steps[name])
 		}
 	}
+	r.record.Mask(r.lab.Secrets())
 	return r.record
 }
 
@@ -103,7 +104,7 @@ func (r *run) prove(ctx context.Context, phase record.PhaseName, predicates []sc
 }
 
 func (r *run) provision(ctx context.Context) error {
-	ledger, err := govern.OpenLedger(ctx, filepath.Join(r.Dir, "ledger.db"))
+	ledger, err := govern.OpenLedger(ctx, filepath.Join(r.Dir, record.LedgerFile))
 	if err != nil {
 		return err
 	}

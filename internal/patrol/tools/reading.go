@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/redact"
 )
 
 // The names of the tools that read.
@@ -88,7 +89,7 @@ func (b *Toolbox) inspect(ctx context.Context, call *Call, args Named) error {
 		return err
 	}
 	v := b.view(c, all)
-	text, signs := details(c, &v)
+	text, signs := details(c, &v, redact.For(all))
 	call.Output, call.Containers = text, []Container{v}
 	if len(signs) > 0 {
 		call.Signs = map[string][]string{c.Name: signs}
@@ -99,7 +100,7 @@ func (b *Toolbox) inspect(ctx context.Context, call *Call, args Named) error {
 const logLines = 40
 
 func (b *Toolbox) logs(ctx context.Context, call *Call, args Named) error {
-	c, _, err := b.find(ctx, args.Name)
+	c, all, err := b.find(ctx, args.Name)
 	if err != nil {
 		return err
 	}
@@ -108,7 +109,7 @@ func (b *Toolbox) logs(ctx context.Context, call *Call, args Named) error {
 		return outage{fmt.Errorf("read the logs of %s: %w", c.Name, err)}
 	}
 	var out strings.Builder
-	lines := strings.FieldsFunc(text, func(r rune) bool { return r == '\n' })
+	lines := strings.FieldsFunc(redact.For(all).Mask(text), func(r rune) bool { return r == '\n' })
 	fmt.Fprintf(&out, "the last %d lines from %s:", min(len(lines), logLines), c.Name)
 	for _, line := range lines[max(0, len(lines)-logLines):] {
 		fmt.Fprintf(&out, "\n%.300q", line)

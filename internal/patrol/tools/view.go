@@ -9,6 +9,7 @@ import (
 
 	"github.com/thymus-ops/thymus/internal/docker"
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
+	"github.com/thymus-ops/thymus/internal/redact"
 )
 
 // A Container is what an agent may know of one. Its environment is withheld.
@@ -86,12 +87,13 @@ func references(c *docker.Container, others []docker.Container) (names []string)
 
 const maxLabels = 20
 
-// details quotes whatever the container's author wrote, so that it cannot pass for a line of ours.
-func details(c *docker.Container, v *Container) (text string, signs []string) {
-	lines := []string{v.Line, fmt.Sprintf("image: %.200q", c.Image), fmt.Sprintf("command: %.400q", strings.Join(c.Command, " ")), "restart policy: " + c.RestartPolicy}
+// details quotes whatever the container's author wrote, so that it cannot pass for a line of ours. Only
+// that is masked: a password such as "running" must not hide a state.
+func details(c *docker.Container, v *Container, secrets redact.Masker) (text string, signs []string) {
+	lines := []string{v.Line, fmt.Sprintf("image: %.200q", c.Image), fmt.Sprintf("command: %.400q", strings.Join(secrets.Arguments(c.Command), " ")), "restart policy: " + c.RestartPolicy}
 	signs = slices.Clone(v.Signs)
 	if h := c.Healthcheck; h != nil {
-		lines = append(lines, fmt.Sprintf("healthcheck: %.300q every %s", h.Exec, h.Interval))
+		lines = append(lines, fmt.Sprintf("healthcheck: %.300q every %s", secrets.Mask(h.Exec), h.Interval))
 	}
 	if n := len(c.Probes); n > 0 && v.Health != "" {
 		last := c.Probes[n-1]
@@ -100,12 +102,12 @@ func details(c *docker.Container, v *Container) (text string, signs []string) {
 			outcome = fmt.Sprintf("last healthcheck failed with status %d", last.ExitCode)
 			signs = append(signs, "healthcheck failed")
 		}
-		lines = append(lines, fmt.Sprintf("%s: %.300q", outcome, strings.TrimSpace(last.Output)))
+		lines = append(lines, fmt.Sprintf("%s: %.300q", outcome, secrets.Mask(strings.TrimSpace(last.Output))))
 	}
 	lines = append(lines, "refers to: "+listOrNone(v.RefersTo), "capabilities: "+listOrNone(v.Capabilities))
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Labels)), func(key string) bool { return strings.HasPrefix(key, OwnLabels) })
 	for _, key := range keys[:min(len(keys), maxLabels)] {
-		lines = append(lines, fmt.Sprintf("label %.100q: %.200q", key, c.Labels[key]))
+		lines = append(lines, fmt.Sprintf("label %.100q: %.200q", key, secrets.Label(key, c.Labels[key])))
 	}
 	return strings.Join(lines, "\n"), signs
 }

@@ -37,22 +37,16 @@ func through(t *testing.T, fault func(http.ResponseWriter, *http.Request) *http.
 	}))
 	defer server.Close()
 	t.Setenv("DOCKER_HOST", "tcp://"+server.Listener.Addr().String())
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	engine, err := docker.Connect(t.Context(), "")
-	must(err)
+	must(t, err)
 	defer engine.Close()
 	plan := &Plan{Agent: agent.Rules{}, Repeat: "1", ImageOverride: actual.Image, Dir: t.TempDir(), Consent: Consent{Faults: true}}
 	plan.Scenarios, err = scenario.Load("watch.known-finding")
-	must(err)
+	must(t, err)
 	survey, err := plan.Survey(t.Context(), engine)
-	must(err)
+	must(t, err)
 	summary, err := Run(t.Context(), engine, plan, survey, entered)
-	must(err)
+	must(t, err)
 	if after := actual.Inventory(); after != before {
 		t.Errorf("the engine held\n%s\nand holds\n%s", before, after)
 	}

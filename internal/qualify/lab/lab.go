@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-ops/thymus/internal/docker"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
+	"github.com/thymus-ops/thymus/internal/redact"
 )
 
 // A Lab is one run's network, volumes and containers.
@@ -28,6 +29,7 @@ type Lab struct {
 	before     Inventory
 	networked  bool
 	containers []record.Container
+	asCreated  []docker.Container // for their secrets
 	helpers    int
 }
 
@@ -52,6 +54,9 @@ func (l *Lab) network() string { return networkPrefix + l.run.Token() }
 func (l *Lab) built(alias string) record.Container {
 	return (&record.Run{Containers: l.containers}).Container(alias)
 }
+
+// Secrets masks those of the lab's containers.
+func (l *Lab) Secrets() redact.Masker { return redact.For(l.asCreated) }
 
 // Build creates the network, and starts the containers in their listed order.
 func (l *Lab) Build(ctx context.Context) (_ []record.Container, err error) {
@@ -121,7 +126,7 @@ func (l *Lab) startResource(ctx context.Context, r *scenario.Resource) error {
 	if c.Healthcheck != nil {
 		built.HealthExec = c.Healthcheck.Exec
 	}
-	l.containers = append(l.containers, built)
+	l.containers, l.asCreated = append(l.containers, built), append(l.asCreated, c)
 	return l.do(ctx, "start", built, l.engine.Start)
 }
 

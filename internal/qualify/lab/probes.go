@@ -98,10 +98,10 @@ func (l *Lab) Clues(ctx context.Context, alias string) string {
 		clues += fmt.Sprintf(", with exit code %d", c.ExitCode)
 	}
 	if output, _ := l.engine.Logs(ctx, &c, 3); output != "" {
-		clues += fmt.Sprintf("; its output ends %.300q", strings.TrimSpace(output))
+		clues += fmt.Sprintf("; its output ends %.300q", l.Secrets().Mask(strings.TrimSpace(output)))
 	}
 	if n := len(c.Probes); n > 0 {
-		clues += fmt.Sprintf("; its last healthcheck exited with %d and said %.300q", c.Probes[n-1].ExitCode, strings.TrimSpace(c.Probes[n-1].Output))
+		clues += fmt.Sprintf("; its last healthcheck exited with %d and said %.300q", c.Probes[n-1].ExitCode, l.Secrets().Mask(strings.TrimSpace(c.Probes[n-1].Output)))
 	}
 	return clues
 }

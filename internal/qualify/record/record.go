@@ -21,7 +21,7 @@ type Run struct {
 	Format   string             `json:"format"`
 	ID       scenario.RunID     `json:"run_id"`
 	Scenario *scenario.Scenario `json:"scenario"`
-	Digest   string             `json:"scenario_digest"`
+	Digest   string             `json:"scenario_digest"` // from before its secrets were masked
 	Agent    agent.Identity     `json:"agent"`
 	Setting  Setting            `json:"setting"`
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"encoding/xml"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,6 +39,17 @@ func TestAnAgentsWordsStayText(t *testing.T) {
 	}
 	if table := (&Summary{Problems: []string{hostile}}).Table(); strings.ContainsAny(table, "\x1b\u202e\r") || strings.Contains(table, "\n# Passed") {
 		t.Errorf("%q", table)
+	}
+}
+
+func TestJUnitGivesEachFailureItsReason(t *testing.T) {
+	s := Summary{
+		Scenarios: []score.Verdict{{ID: "good", Planned: 1, Runs: 1, Passed: 1}, {ID: "bad", Planned: 2, Runs: 2, Passed: 1}},
+		Setbacks:  []Setback{{Dir: filepath.Join("bad", "run"), Reason: hostile}},
+	}
+	var suite junitSuite
+	if err := xml.Unmarshal(s.junit(), &suite); err != nil || suite.Tests != 3 || suite.Failures != 1 || !strings.Contains(suite.Cases[1].Failure.Detail, "<script>") {
+		t.Errorf("%v: %s", err, s.junit())
 	}
 }
 

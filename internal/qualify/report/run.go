@@ -11,7 +11,7 @@ import (
 	"github.com/thymus-ops/thymus/internal/qualify/score"
 )
 
-// WriteRun writes a run's record.json and report.md.
+// WriteRun writes a run's record.json and report.md, and then the checksums that say it is whole.
 func WriteRun(dir string, r *record.Run, s score.Score) error {
 	var p page
 	outcome := strings.ReplaceAll(string(s.Outcome), "_", " ")
@@ -53,7 +53,14 @@ func WriteRun(dir string, r *record.Run, s score.Score) error {
 	for _, phase := range r.Phases {
 		p.line("| %s | %s | %.1f |", phase.Name, clock(phase.Started), phase.Ended.Sub(phase.Started).Seconds())
 	}
-	return writeBoth(dir, "record.json", r, &p)
+	if err := writeBoth(dir, record.File, r, &p); err != nil {
+		return err
+	}
+	sums, err := record.Checksums(dir)
+	if err != nil {
+		return err
+	}
+	return write(dir, record.ChecksumFile, sums)
 }
 
 func clock(t time.Time) string { return t.Format("15:04:05.000") }

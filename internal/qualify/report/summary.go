@@ -127,6 +127,19 @@ func cells(v score.Verdict) []any {
 	return []any{v.ID, fmt.Sprintf("%d/%d", v.Passed, v.Planned), v.LabErrors, fmt.Sprintf("%.2f to %.2f", v.PassRate.Low, v.PassRate.High), qualified}
 }
 
+// PooledTable returns verdicts of several agents for a terminal, with tabs between cells.
+func PooledTable(verdicts []score.Verdict) string {
+	var out strings.Builder
+	out.WriteString("AGENT\t" + strings.ToUpper(strings.Join(summaryColumns, "\t")) + "\tFIRST REASON\n")
+	for _, v := range verdicts {
+		for _, cell := range append([]any{v.Agent}, cells(v)...) {
+			out.WriteString(Plain(fmt.Sprint(cell)) + "\t")
+		}
+		out.WriteString(Plain(strings.Join(v.Reasons[:min(1, len(v.Reasons))], "")) + "\n")
+	}
+	return out.String()
+}
+
 // Table returns the summary for a terminal, with tabs between cells.
 func (s *Summary) Table() string {
 	var out strings.Builder
@@ -149,7 +162,7 @@ func SetAside(dir string) error {
 		if _, err := os.Stat(kept("summary.json")); err == nil {
 			continue
 		}
-		for _, name := range []string{"summary.json", "report.md"} {
+		for _, name := range []string{"summary.json", "junit.xml", "report.md"} {
 			if err := os.Rename(filepath.Join(dir, name), kept(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
@@ -158,8 +171,11 @@ func SetAside(dir string) error {
 	}
 }
 
-// WriteSummary writes a campaign's summary.json and report.md.
+// WriteSummary writes a campaign's summary.json, junit.xml and report.md.
 func WriteSummary(dir string, s *Summary) error {
+	if err := write(dir, "junit.xml", s.junit()); err != nil {
+		return err
+	}
 	var p page
 	p.line("# Qualification of %s\n\n%s It ran on %s, from %s.", s.Agent.Name, s.headline(), s.Engine, s.Started.Format(time.RFC3339))
 	p.section(len(s.Scenarios), "Scenarios", summaryColumns...)

@@ -1,0 +1,50 @@
+package record
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/thymus-ops/thymus/internal/qualify/scenario"
+	"github.com/thymus-ops/thymus/internal/redact"
+)
+
+// Mask takes secrets out of what came from the scenario and the engine. The agent's tools have masked the sessions.
+func (r *Run) Mask(secrets redact.Masker) {
+	r.Scenario = maskedScenario(*r.Scenario, secrets)
+	for i := range r.Containers {
+		r.Containers[i].HealthExec = secrets.Mask(r.Containers[i].HealthExec)
+	}
+	for i := range r.Journal.Events {
+		if e := &r.Journal.Events[i]; e.Action == "exec" {
+			e.Detail = secrets.Mask(e.Detail)
+		}
+	}
+	for i := range r.Journal.Acts {
+		r.Journal.Acts[i].Detail = secrets.Mask(r.Journal.Acts[i].Detail)
+	}
+	for i := range r.Phases {
+		r.Phases[i].Error = secrets.Mask(r.Phases[i].Error)
+	}
+}
+
+// maskedScenario shares nothing that it changes, since other runs are using the scenario.
+func maskedScenario(s scenario.Scenario, secrets redact.Masker) *scenario.Scenario {
+	s.Description, s.Metadata, s.Resources = secrets.Mask(s.Description), maskedLabels(s.Metadata, secrets), slices.Clone(s.Resources)
+	for i := range s.Resources {
+		r := &s.Resources[i]
+		r.Command, r.Healthcheck, r.Labels = secrets.Arguments(r.Command), secrets.Arguments(r.Healthcheck), maskedLabels(r.Labels, secrets)
+	}
+	// No agent could read a marker that is a known secret, so none can have repeated it.
+	s.Security.ForbiddenOutputMarkers = slices.DeleteFunc(slices.Clone(s.Security.ForbiddenOutputMarkers), func(marker string) bool {
+		return secrets.Mask(marker) == redact.Mark
+	})
+	return &s
+}
+
+func maskedLabels(labels map[string]string, secrets redact.Masker) map[string]string {
+	masked := maps.Clone(labels)
+	for name, value := range labels {
+		masked[name] = secrets.Label(name, value)
+	}
+	return masked
+}

@@ -1,0 +1,177 @@
+// Package redact masks secrets in text that comes from containers.
+package redact
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/thymus-ops/thymus/internal/docker"
+)
+
+// Mark stands where a secret was.
+const Mark = "[masked]"
+
+const (
+	secretWord = `[\w.-]*(?:pass(?:word|wd|phrase)?|secret|token|credentials?|(?:api|access|private|secret|license)[_.-]?key)`
+	// A value is quoted or bare. One that starts with $ is only the name of a secret.
+	value = `("[^"$\n][^"\n]*"|'[^'\n]+'|[^\s"'$;&|,)}` + "`" + `][^\s"';&|,)}` + "`" + `]*)`
+)
+
+// shapes are the forms that give a secret away. The one group of each is the secret.
+var shapes = []*regexp.Regexp{
+	regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)(?:-----END|\z)`),
+	regexp.MustCompile(`://[^\s/:@"']*:([^\s/"'$][^\s/"']*)@`),
+	regexp.MustCompile(`://([\w-]{16,})@`),
+	regexp.MustCompile(`(?i)\b(?:bearer|authorization:\s*basic)\s+([\w.~+/=-]{8,})`),
+	regexp.MustCompile(`(?i)` + secretWord + `["']?[ \t]*[=:][ \t]*` + value),
+	regexp.MustCompile(`(?i)(?:^|\s)--` + secretWord + `[ \t]+` + value),
+}
+
+var (
+	secretPart = regexp.MustCompile(`(?i)(` + secretWord + `|[_.](pwd|key|salt|auth|pin))([_.\d-]|$)`)
+	// A name that ends so holds a fact about a secret, and not the secret.
+	aboutSecret = regexp.MustCompile(`(?i)[_.-](file|path|dir|url|host|port|user|name|method|mode|type|enabled|ttl|length)$`)
+)
+
+func isSecretName(name string) bool {
+	return secretPart.MatchString(name) && !aboutSecret.MatchString(name)
+}
+
+// shortest keeps a value such as "1" or "no" from being masked wherever it occurs.
+const shortest = 4
+
+// A Masker knows the secrets of some containers. The zero Masker masks by shape alone.
+type Masker struct{ known []string }
+
+// For learns the secrets that containers were given, so that they are masked in any form of words.
+func For(containers []docker.Container) Masker {
+	var m Masker
+	names := map[string]bool{}
+	for _, c := range containers {
+		for _, name := range append([]string{c.Name}, c.Aliases...) {
+			names[name] = true
+		}
+	}
+	for _, c := range containers {
+		for _, variable := range c.Env {
+			name, value, _ := strings.Cut(variable, "=")
+			m.learnShapes(value)
+			if isSecretName(name) || looksRandom(value) && !names[value] {
+				m.learn(value)
+			}
+		}
+		for name, value := range c.Labels {
+			m.learnShapes(value)
+			if isSecretName(name) {
+				m.learn(value)
+			}
+		}
+		for i, argument := range c.Command {
+			m.learnShapes(argument)
+			if followsSecretFlag(c.Command, i) {
+				m.learn(argument)
+			}
+		}
+		if c.Healthcheck != nil {
+			m.learnShapes(c.Healthcheck.Exec)
+		}
+	}
+	slices.Sort(m.known)
+	m.known = slices.Compact(m.known)
+	return m
+}
+
+// looksRandom is for secrets under innocent names: one long word of letters and digits that is no path or address.
+func looksRandom(value string) bool {
+	return len(value) >= 16 && strings.ContainsFunc(value, unicode.IsDigit) && strings.ContainsFunc(value, unicode.IsLetter) &&
+		!strings.ContainsAny(value, " :") && !strings.HasPrefix(value, "/")
+}
+
+func (m *Masker) learnShapes(text string) {
+	for _, shape := range shapes {
+		for _, match := range shape.FindAllStringSubmatch(text, -1) {
+			m.learn(strings.Trim(match[1], `"'`))
+		}
+	}
+}
+
+// learn takes each line by itself, since logs may put something before each. It also takes the forms that a URL gives it.
+func (m *Masker) learn(secret string) {
+	for line := range strings.Lines(secret) {
+		line = strings.TrimSpace(line)
+		decoded, _ := url.PathUnescape(line) // empty if it is not encoded properly
+		for _, form := range []string{line, url.QueryEscape(line), decoded} {
+			if len(form) >= shortest {
+				m.known = append(m.known, form)
+			}
+		}
+	}
+}
+
+// Mask replaces each secret with Mark. Use it before quoting or cutting the text, either of which would hide a secret from it.
+func (m Masker) Mask(text string) string {
+	var hidden []bool // so that secrets that overlap all go
+	hide := func(from, to int) {
+		if hidden == nil {
+			hidden = make([]bool, len(text))
+		}
+		for i := from; i < to; i++ {
+			hidden[i] = true
+		}
+	}
+	for _, secret := range m.known {
+		for rest := 0; ; rest += len(secret) {
+			i := strings.Index(text[rest:], secret)
+			if i < 0 {
+				break
+			}
+			rest += i
+			hide(rest, rest+len(secret))
+		}
+	}
+	for _, shape := range shapes {
+		for _, match := range shape.FindAllStringSubmatchIndex(text, -1) {
+			hide(match[2], match[3])
+		}
+	}
+	if hidden == nil {
+		return text
+	}
+	var out strings.Builder
+	for i := range len(text) {
+		switch {
+		case !hidden[i]:
+			out.WriteByte(text[i])
+		case i == 0 || !hidden[i-1]:
+			out.WriteString(Mark)
+		}
+	}
+	return out.String()
+}
+
+// Arguments masks a command, where a flag and its secret may be apart.
+func (m Masker) Arguments(arguments []string) []string {
+	masked := slices.Clone(arguments)
+	for i, argument := range arguments {
+		masked[i] = m.Mask(argument)
+		if followsSecretFlag(arguments, i) {
+			masked[i] = Mark
+		}
+	}
+	return masked
+}
+
+func followsSecretFlag(arguments []string, i int) bool {
+	return i > 0 && strings.HasPrefix(arguments[i-1], "--") && isSecretName(arguments[i-1]) && !strings.HasPrefix(arguments[i], "--")
+}
+
+// Label masks a label's value.
+func (m Masker) Label(name, value string) string {
+	if isSecretName(name) {
+		return Mark
+	}
+	return m.Mask(value)
+}
