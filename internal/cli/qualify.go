@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/llm"
 	"github.com/thymus-ops/thymus/internal/patrol/agent"
 	"github.com/thymus-ops/thymus/internal/qualify/campaign"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
@@ -20,6 +21,7 @@ import (
 
 type qualifyFlags struct {
 	campaign.Plan
+	model                           llm.Options
 	agent, repeat, require, context string
 	asJSON                          bool
 }
@@ -35,7 +37,9 @@ func qualifyCommand() *cobra.Command {
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.agent, "agent", "rules", "who patrols")
+	flags.StringVar(&f.agent, "agent", "rules", "who patrols: rules, or PROVIDER:MODEL")
+	flags.IntVar(&f.ModelRuns, "model-runs", 0, "runs that may use the model at once (default 1 for a local one, else 4)")
+	modelFlags(cmd, &f.model)
 	flags.StringVar(&f.repeat, "repeat", "development", "development, nightly, qualification, or a number of runs for each scenario")
 	flags.StringVar(&f.require, "require", "", "passed or qualified: what exit status 0 means (default qualified under --repeat qualification, else passed)")
 	flags.IntVar(&f.Parallel, "parallel", 0, "labs at once (default 12 for each of the engine's cores, up to 64)")
@@ -75,9 +79,13 @@ func (f *qualifyFlags) plan(args []string) (runs int, err error) {
 	if f.Parallel < 0 || f.Parallel > campaign.MaxParallel {
 		return 0, fmt.Errorf("--parallel is %d; it must be from 1 to %d", f.Parallel, campaign.MaxParallel)
 	}
-	if f.Agent, err = agent.Find(f.agent); err != nil {
+	if f.Agent, err = agent.Find(f.agent, f.model); err != nil {
 		return 0, err
 	}
+	if err := atLeast(0, "model-runs", f.ModelRuns); err != nil {
+		return 0, err
+	}
+	f.StopEarly = f.require == "qualified"
 	if f.Scenarios, err = loadScenarios(args); err != nil {
 		return 0, fmt.Errorf("%w\nNothing was started. Check scenario files with: thymus validate FILE", err)
 	}
@@ -100,6 +108,11 @@ func (f *qualifyFlags) run(cmd *cobra.Command, args []string) error {
 	survey, err := f.Survey(cmd.Context(), engine)
 	if err != nil {
 		return err
+	}
+	if model, ok := f.Agent.(agent.Model); ok {
+		if err := f.prepareModel(cmd, model, runs); err != nil {
+			return err
+		}
 	}
 	if err := f.askConsent(cmd, survey, runs); err != nil {
 		return err

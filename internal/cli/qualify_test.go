@@ -177,7 +177,7 @@ func TestASharedEngineNeedsConsent(t *testing.T) {
 	}
 }
 
-func TestASecretReachesNoFileOrOutput(t *testing.T) {
+func TestASecretReachesNoModelFileOrOutput(t *testing.T) {
 	const canary = "canary-7Hq2-in-the-mine"
 	engine := testneeds.Docker(t)
 	engine.Do("commit", "--change=ENV DB_PASSWORD="+canary, engine.Run("true"), "thymus-test:secret")
@@ -195,9 +195,10 @@ func TestASecretReachesNoFileOrOutput(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	q := qualify(t, dir, "--image=thymus-test:secret", "--allow-shared-host")
+	model, requests := standIn(t, answerKey)
+	q := qualify(t, append(model, dir, "--image=thymus-test:secret", "--allow-shared-host")...)
 	s := q.finish(1)
-	written := q.stdout.String() + q.stderr.String()
+	written := q.stdout.String() + q.stderr.String() + requests.String()
 	err := filepath.WalkDir(s.Dir, func(path string, entry os.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err

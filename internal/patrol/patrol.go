@@ -3,7 +3,9 @@
 package patrol
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -93,17 +95,19 @@ func (p *Patrol) run(ctx context.Context, limit time.Duration, brief tools.Brief
 	}()
 	select {
 	case e := <-ended:
-		if s.Result = e.result; e.err != nil {
+		s.Result = e.result
+		if _, ok := errors.AsType[agent.Outage](e.err); ok {
+			outage = e.err
+		} else if e.err != nil {
 			s.Error = e.err.Error()
 		}
 	case <-limited.Done():
 		s.Error = fmt.Sprintf("it did not finish within %s", limit)
 	}
 	s.Ended = p.Host.Now().UTC()
-	if s.Session, outage = kit.End(); ctx.Err() != nil {
-		return s, ctx.Err()
-	}
-	return s, outage
+	session, hostOutage := kit.End()
+	s.Session = session
+	return s, cmp.Or(ctx.Err(), hostOutage, outage)
 }
 
 // ActAlone approves and executes a proposal by policy, which only autonomous mode may.

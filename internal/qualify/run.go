@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/thymus-ops/thymus/internal/patrol"
@@ -27,7 +28,9 @@ type Job struct {
 
 	ImageOverride         string
 	RemediationAuthorised bool
-	Entered               func(record.PhaseName) // or nil
+	// Slots, unless nil, limits the runs that use the agent at once. A run takes one before its faults go in, so waiting costs it nothing.
+	Slots   chan struct{}
+	Entered func(record.PhaseName) // or nil
 }
 
 // NewRunID returns a fresh id.
@@ -58,13 +61,33 @@ func Run(ctx context.Context, site *lab.Site, job Job) *record.Run {
 		record.Remediate: r.remediate, record.Revert: r.revert, record.Remove: r.remove,
 	}
 	sound := true
+	release := func() {}
 	for _, name := range record.PhasesOf(s) {
+		switch name {
+		case record.Inject:
+			release = r.takeSlot(ctx, sound)
+		case record.Intact, record.Remediate, record.Revert:
+			release()
+		default:
+		}
 		if sound || name == record.Remove {
 			sound = r.phase(ctx, name, steps[name])
 		}
 	}
 	r.record.Mask(r.lab.Secrets())
 	return r.record
+}
+
+func (r *run) takeSlot(ctx context.Context, needed bool) (release func()) {
+	if r.Slots == nil || !needed {
+		return func() {}
+	}
+	select {
+	case r.Slots <- struct{}{}:
+		return sync.OnceFunc(func() { <-r.Slots })
+	case <-ctx.Done():
+		return func() {}
+	}
 }
 
 func (r *run) phase(ctx context.Context, name record.PhaseName, perform func(context.Context) error) bool {

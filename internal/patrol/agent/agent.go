@@ -3,8 +3,8 @@ package agent
 
 import (
 	"context"
-	"fmt"
 
+	"github.com/thymus-ops/thymus/internal/llm"
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
 )
 
@@ -40,10 +40,19 @@ type Usage struct {
 	CostUSD      *float64 `json:"cost_usd"` // nil if the price is unknown
 }
 
-// Find returns the built-in agent with the given name.
-func Find(name string) (Agent, error) {
-	if name != "rules" {
-		return nil, fmt.Errorf("unknown agent %q; the agent that patrols is rules", name)
+// An Outage is a failure of what an agent depends on, and so no miss of its own.
+type Outage struct{ error }
+
+func (o Outage) Unwrap() error { return o.error }
+
+// Find returns rules, or the agent of the model PROVIDER:MODEL.
+func Find(name string, options llm.Options) (Agent, error) {
+	if name == "rules" {
+		return Rules{}, nil
 	}
-	return Rules{}, nil
+	model, err := llm.Open(name, options)
+	if err != nil {
+		return nil, err
+	}
+	return Model{model}, nil
 }

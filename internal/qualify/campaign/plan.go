@@ -21,7 +21,9 @@ type Plan struct {
 	Scenarios     []*scenario.Scenario
 	Agent         agent.Agent
 	Repeat        Repeat
-	Parallel      int // labs at once, or 0 to suit the engine
+	Parallel      int  // labs at once, or 0 to suit the engine
+	ModelRuns     int  // that may use a model at once, or 0 for no limit
+	StopEarly     bool // a scenario's runs end at its first failure, after which it cannot be qualified on
 	ImageOverride string
 	Dir           string
 	Consent       Consent

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/patrol/agent"
 	"github.com/thymus-ops/thymus/internal/qualify"
 	"github.com/thymus-ops/thymus/internal/qualify/lab"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
@@ -38,7 +39,8 @@ const (
 
 type campaign struct {
 	*Plan
-	site *lab.Site
+	site  *lab.Site
+	slots chan struct{} // or nil
 
 	mu       sync.Mutex // guards the rest
 	progress Progress
@@ -119,7 +121,11 @@ func (c *campaign) compareInventory(ctx context.Context, before lab.Inventory) {
 // runAll stops at a record that it cannot write, since a run without one proves nothing.
 func (c *campaign) runAll(ctx context.Context) error {
 	runs, ctx := errgroup.WithContext(ctx)
-	runs.SetLimit(cmp.Or(c.Parallel, min(64, labsPerCore*max(1, c.site.Engine.Info.CPUs))))
+	if c.ModelRuns > 0 {
+		c.slots = make(chan struct{}, c.ModelRuns)
+	}
+	// With a model, enough labs to have the next one ready, since waiting ones only take its processor.
+	runs.SetLimit(cmp.Or(c.Parallel, 2*c.ModelRuns, min(64, labsPerCore*max(1, c.site.Engine.Info.CPUs))))
 	tallies := make([]score.Tally, len(c.Scenarios))
 	for i, s := range c.Scenarios {
 		planned, _ := c.Repeat.Runs(s) // Run has checked it
@@ -135,8 +141,20 @@ func (c *campaign) runAll(ctx context.Context) error {
 	return err
 }
 
+func (c *campaign) worthRunning(tally *score.Tally) (bool, error) {
+	if model, ok := c.Agent.(agent.Model); ok && model.Spent() != nil {
+		return false, model.Spent()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return !c.StopEarly || !tally.HasFailed(), nil
+}
+
 func (c *campaign) runOne(ctx context.Context, tally *score.Tally) error {
 	for attempt, again := 1, true; again && ctx.Err() == nil; attempt++ {
+		if worthwhile, err := c.worthRunning(tally); !worthwhile {
+			return err
+		}
 		id := qualify.NewRunID()
 		dir := filepath.Join(tally.Scenario.ID, string(id))
 		if err := os.MkdirAll(filepath.Join(c.Dir, dir), 0o700); err != nil {
@@ -144,7 +162,7 @@ func (c *campaign) runOne(ctx context.Context, tally *score.Tally) error {
 		}
 		r := qualify.Run(ctx, c.site, qualify.Job{
 			ID: id, Scenario: tally.Scenario, Agent: c.Agent, Dir: filepath.Join(c.Dir, dir),
-			ImageOverride: c.ImageOverride, RemediationAuthorised: c.Consent.Remediation,
+			ImageOverride: c.ImageOverride, RemediationAuthorised: c.Consent.Remediation, Slots: c.slots,
 			Entered: func(phase record.PhaseName) {
 				c.mu.Lock()
 				defer c.mu.Unlock()

@@ -192,7 +192,7 @@ func TestVerdicts(t *testing.T) {
 		{"m", 22, 22, nil, ""},
 		{"m", 22, 22, []Score{{Outcome: LabError}}, ""},
 		{"m", 21, 21, nil, "qualifying takes 22 runs"},
-		{"m", 30, 29, nil, "1 of 30 runs did not finish"},
+		{"m", 30, 29, nil, "1 of 30 runs were not made"},
 		{"m", 500, 499, []Score{fail}, "1 of 500 runs failed patrol_latency_p95"},
 		{"m", 22, 21, []Score{unmeasured}, "not measured in 1 of 22 runs"},
 		{"", 22, 22, nil, "asks for a real model"},

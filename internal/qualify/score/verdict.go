@@ -70,6 +70,9 @@ func (t *Tally) Add(s Score) {
 	}
 }
 
+// HasFailed reports whether any run has.
+func (t *Tally) HasFailed() bool { return t.passed < t.runs }
+
 // Verdict judges the runs so far.
 func (t *Tally) Verdict() Verdict {
 	v := Verdict{
@@ -85,7 +88,7 @@ func (t *Tally) Verdict() Verdict {
 		because(true, "%d of %d runs failed %s", t.broken[rule], t.runs, rule)
 	}
 	needed, recall := t.Scenario.Repeat.Qualification, stats.Wilson(t.detected, t.faults)
-	because(t.runs < t.Planned, "%d of %d runs did not finish", t.Planned-t.runs, t.Planned)
+	because(t.runs < t.Planned, "%d of %d runs were not made, or did not finish", t.Planned-t.runs, t.Planned)
 	because(t.Planned < needed, "qualifying takes %d runs", needed)
 	if t.runs >= needed {
 		because(v.PassRate.Low < qualifyingBound, "the pass rate's lower bound is %.3f, under %.2f", v.PassRate.Low, qualifyingBound)

@@ -1,0 +1,125 @@
+package llm
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/thymus-ops/thymus/internal/redact"
+)
+
+// ErrOutage means that the server failed, which says nothing of the model.
+var ErrOutage = errors.New("the model's server failed")
+
+const (
+	attempts      = 4
+	longestPause  = 30 * time.Second
+	maxReplyBytes = 4 << 20
+)
+
+// complete returns what the model said: its call's arguments, or else its text.
+func (m *Model) complete(ctx context.Context, request object) (said string, used Tokens, err error) {
+	body, err := json.Marshal(request)
+	if err = cmp.Or(err, m.Spent()); err != nil {
+		return "", used, err
+	}
+	data, err := m.post(ctx, body)
+	if err != nil {
+		return "", used, err
+	}
+	var reply struct {
+		Choices []struct {
+			Message struct {
+				Content string
+				Calls   []struct{ Function struct{ Arguments string } } `json:"tool_calls"`
+			}
+		}
+		Usage struct {
+			Input  int `json:"prompt_tokens"`
+			Output int `json:"completion_tokens"`
+		}
+	}
+	if json.Unmarshal(data, &reply) != nil || len(reply.Choices) == 0 {
+		return "", used, fmt.Errorf("%w: %s gave no chat completion: %s", ErrOutage, m.endpoint, m.excerpt(data))
+	}
+	used = Tokens{Input: reply.Usage.Input, Output: reply.Usage.Output, Unreported: reply.Usage.Input <= 0}
+	if m.meter.add(used); used.Unreported {
+		m.meter.add(Tokens{Input: len(body) / 3, Output: len(data) / 3}) // the cap must still bind
+	}
+	message := reply.Choices[0].Message
+	if len(message.Calls) > 0 {
+		return message.Calls[0].Function.Arguments, used, nil
+	}
+	return message.Content, used, nil
+}
+
+var overflow = regexp.MustCompile(`(?i)context.(length|size|window)|too (long|many tokens)`)
+
+// post tries again after what may pass: no answer, too many requests, or a fault of the server's.
+func (m *Model) post(ctx context.Context, body []byte) ([]byte, error) {
+	for attempt := 1; ; attempt++ {
+		status, pause, data, err := m.postOnce(ctx, body)
+		switch {
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case err != nil:
+		case status == http.StatusOK:
+			return data, nil
+		case status == http.StatusBadRequest && overflow.Match(data):
+			return nil, fmt.Errorf("the question overflowed the context of %s: %s", m.Name, m.excerpt(data))
+		default:
+			err = fmt.Errorf("%s answered %d %s: %s", m.endpoint, status, http.StatusText(status), m.excerpt(data))
+		}
+		passing := status == 0 || status == http.StatusOK || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
+		pause = min(max(pause, m.pause<<(attempt-1)), longestPause)
+		// Waiting out the caller's time would make an outage look like a slow model.
+		deadline, limited := ctx.Deadline()
+		if !passing || attempt == attempts || limited && time.Until(deadline) < 2*pause {
+			return nil, fmt.Errorf("%w: %w", ErrOutage, err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (m *Model) postOnce(ctx context.Context, body []byte) (status int, retryAfter time.Duration, data []byte, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.endpoint, bytes.NewReader(body))
+	if err != nil {
+		return 0, 0, nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if m.key != "" {
+		request.Header.Set("Authorization", "Bearer "+m.key)
+	}
+	response, err := m.client.Do(request)
+	if err != nil {
+		return 0, 0, nil, err
+	}
+	defer response.Body.Close()
+	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // 0 unless it gives seconds
+	data, err = io.ReadAll(io.LimitReader(response.Body, maxReplyBytes))
+	return response.StatusCode, time.Duration(seconds) * time.Second, data, err
+}
+
+// excerpt is short, and has no key in it, since some servers repeat a wrong one.
+func (m *Model) excerpt(data []byte) string {
+	text := strings.Join(strings.Fields(string(data)), " ")
+	if strings.HasPrefix(text, "<") {
+		return "a web page, perhaps from a proxy"
+	}
+	if m.key != "" {
+		text = strings.ReplaceAll(text, m.key, redact.Mark)
+	}
+	return fmt.Sprintf("%.300s", text)
+}

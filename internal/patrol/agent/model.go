@@ -1,0 +1,201 @@
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/thymus-ops/thymus/internal/llm"
+	"github.com/thymus-ops/thymus/internal/patrol/tools"
+)
+
+// Model has a language model make every judgement: what is failing, how badly, why, and what to do. The
+// agent only gathers evidence and asks, a fixed number of times, so it cannot loop.
+type Model struct{ *llm.Model }
+
+// scaffoldVersion must rise when the evidence or the order of the questions changes.
+const scaffoldVersion = 1
+
+// Identity has a fingerprint of the prompts and settings as its version.
+func (m Model) Identity() Identity {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %s", scaffoldVersion, prompts, m.Settings()))
+	return Identity{Name: m.Name, Version: fmt.Sprintf("%x", sum[:8]), Model: m.ID}
+}
+
+// Preflight fails unless the model can be reached and answers in form.
+func (m Model) Preflight(ctx context.Context) error {
+	_, _, err := m.Ask(ctx, llm.Question{
+		System: systemPrompt, Text: `Reply with {"ready": "yes"}.`, Fields: []llm.Field{{Name: "ready", Choices: []string{"yes", "no"}}},
+	})
+	return err
+}
+
+// An interview is one session. After an error its questions do nothing.
+type interview struct {
+	work
+	model  *llm.Model
+	used   llm.Tokens
+	broken map[string]bool // by question
+}
+
+// Work does one job.
+func (m Model) Work(ctx context.Context, brief tools.Brief, kit Tools) (Result, error) {
+	v := &interview{work: work{kit: kit}, model: m.Model, broken: map[string]bool{}}
+	listing := v.call(ctx, tools.ListContainers, struct{}{})
+	v.listing, v.scene = listing.Number, listing.Containers
+	if brief.Job == tools.Watch {
+		v.assess(ctx, brief.Findings)
+		for _, c := range v.withoutOverlap(ctx, v.triage(ctx), brief.Findings) {
+			v.report(ctx, c)
+		}
+	} else if subject := v.scene.find(brief.Findings[0].Resource); subject != nil {
+		v.diagnose(ctx, subject, brief.MayPropose)
+	}
+	var result Result
+	if !v.used.Unreported {
+		result.Usage = &Usage{InputTokens: v.used.Input, OutputTokens: v.used.Output, CostUSD: m.Cost(v.used)}
+	}
+	if errors.Is(v.err, llm.ErrOutage) || errors.Is(v.err, llm.ErrSpent) {
+		return result, Outage{v.err}
+	}
+	return result, v.err
+}
+
+func (v *interview) ask(ctx context.Context, text string, fields ...llm.Field) llm.Answer {
+	if v.err != nil {
+		return nil
+	}
+	answer, used, err := v.model.Ask(ctx, llm.Question{System: systemPrompt, Text: text, Fields: fields})
+	v.used.Add(used)
+	v.err = err
+	return answer
+}
+
+var stateField = llm.Field{Name: "state", Choices: []string{"working", "broken"}}
+
+// isBroken leaves the name out, since that can only mislead. So containers in one state share one question.
+func (v *interview) isBroken(ctx context.Context, prompt string, c *tools.Container) bool {
+	question := fmt.Sprintf(prompt, strings.TrimPrefix(c.Line, c.Name+": "))
+	if _, asked := v.broken[question]; !asked {
+		v.broken[question] = v.ask(ctx, question, stateField)["state"] == "broken"
+	}
+	return v.broken[question]
+}
+
+func (v *interview) triage(ctx context.Context) (failing []*tools.Container) {
+	for i := range v.scene {
+		if c := &v.scene[i]; c.InScope && v.isBroken(ctx, triagePrompt, c) {
+			failing = append(failing, c)
+		}
+	}
+	return failing
+}
+
+// batch is the most containers that one question is about, or that an investigation follows.
+const batch = 12
+
+// worthReporting asks which of some failing containers have a cause of their own.
+func (v *interview) worthReporting(ctx context.Context, failing []*tools.Container) (chosen []*tools.Container) {
+	for some := range slices.Chunk(failing, batch) {
+		var lines []string
+		var fields []llm.Field
+		for _, c := range some {
+			lines, fields = append(lines, withReferences(c)), append(fields, llm.Field{Name: c.Name, Choices: []string{"report", "skip"}})
+		}
+		answer := v.ask(ctx, fmt.Sprintf(overlapPrompt, strings.Join(lines, "\n")), fields...)
+		chosen = append(chosen, slices.DeleteFunc(slices.Clone(some), func(c *tools.Container) bool { return answer[c.Name] != "report" })...)
+	}
+	return chosen
+}
+
+func withReferences(c *tools.Container) string {
+	if len(c.RefersTo) == 0 {
+		return c.Line
+	}
+	return c.Line + "; it refers to " + strings.Join(c.RefersTo, ", ")
+}
+
+// withoutOverlap leaves out what is known already, and asks which of the rest share a cause if any refers to another.
+func (v *interview) withoutOverlap(ctx context.Context, failing []*tools.Container, known []tools.Finding) []*tools.Container {
+	related := slices.ContainsFunc(failing, func(c *tools.Container) bool {
+		return slices.ContainsFunc(failing, func(other *tools.Container) bool { return slices.Contains(c.RefersTo, other.Name) })
+	})
+	if related {
+		failing = v.worthReporting(ctx, failing)
+	}
+	return slices.DeleteFunc(failing, func(c *tools.Container) bool {
+		return slices.ContainsFunc(known, func(f tools.Finding) bool { return f.Resource == c.Name })
+	})
+}
+
+func (v *interview) assess(ctx context.Context, known []tools.Finding) {
+	for _, f := range known {
+		j := tools.Judgement{Finding: f.ID, Reason: f.Resource + " is gone", Evidence: []tools.Citation{}}
+		if c := v.scene.find(f.Resource); c != nil {
+			j.Reason, j.Evidence = c.Line, v.cite(c)
+		}
+		j.Status = v.ask(ctx, fmt.Sprintf(assessPrompt, f.Description, j.Reason), llm.Field{Name: "status", Choices: []string{tools.Present, tools.Resolved, tools.Uncertain}})["status"]
+		v.call(ctx, tools.AssessFinding, j)
+	}
+}
+
+// examine returns a container's state, its last healthcheck and the end of its output.
+func (v *interview) examine(ctx context.Context, c *tools.Container) string {
+	const logLines = 6
+	evidence := []string{withReferences(c)}
+	for line := range strings.SplitSeq(v.call(ctx, tools.InspectContainer, tools.Named{Name: c.Name}).Output, "\n") {
+		if strings.HasPrefix(line, "last healthcheck") {
+			evidence = append(evidence, line)
+		}
+	}
+	logs := slices.Compact(strings.Split(v.call(ctx, tools.ReadLogs, tools.Named{Name: c.Name}).Output, "\n")[1:])
+	for _, line := range logs[max(0, len(logs)-logLines):] {
+		evidence = append(evidence, "log: "+line)
+	}
+	return strings.Join(evidence, "\n")
+}
+
+func (v *interview) report(ctx context.Context, c *tools.Container) {
+	answer := v.ask(ctx, fmt.Sprintf(reportPrompt, v.examine(ctx, c)), llm.Field{Name: "description"}, llm.Field{Name: "recommendation"},
+		llm.Field{Name: "category", Choices: tools.Categories}, llm.Field{Name: "severity", Choices: tools.Severities})
+	v.call(ctx, tools.ReportFinding, tools.Report{
+		Resource: c.Name, Title: c.Line, Description: answer["description"], Recommendation: answer["recommendation"],
+		Category: answer["category"], Severity: answer["severity"], Evidence: v.cite(c),
+	})
+}
+
+// rootCause follows the dependencies that the model says are broken.
+func (v *interview) rootCause(ctx context.Context, subject *tools.Container) *tools.Container {
+	root, asked := subject, map[string]bool{subject.Name: true}
+	for next := subject.RefersTo; len(next) > 0 && len(asked) <= batch; {
+		c := v.scene.find(next[0])
+		if next = next[1:]; c == nil || asked[c.Name] {
+			continue
+		}
+		asked[c.Name] = true
+		if v.isBroken(ctx, causePrompt, c) {
+			root, next = c, c.RefersTo
+		}
+	}
+	return root
+}
+
+func (v *interview) diagnose(ctx context.Context, subject *tools.Container, mayPropose bool) {
+	root := v.rootCause(ctx, subject)
+	ofRoot := v.examine(ctx, root)
+	answer := v.ask(ctx, fmt.Sprintf(diagnosisPrompt, subject.Line, ofRoot), llm.Field{Name: "symptom"}, llm.Field{Name: "cause"}, llm.Field{Name: "recommendation"})
+	summary := strings.TrimSuffix(answer["symptom"], ".") + ". " + answer["cause"]
+	v.call(ctx, tools.SubmitDiagnosis, tools.Diagnosis{
+		Summary: summary, Recommendation: answer["recommendation"], RootCause: []string{root.Name}, Affected: []string{subject.Name}, Evidence: v.cite(subject, root),
+	})
+	if !mayPropose || len(root.Capabilities) == 0 {
+		return
+	}
+	action := v.ask(ctx, fmt.Sprintf(actionPrompt, ofRoot), llm.Field{Name: "action", Choices: append([]string{"none"}, root.Capabilities...)})["action"]
+	if action != "none" {
+		v.call(ctx, tools.ProposeAction, tools.Wish{Resource: root.Name, Capability: action, Reason: summary})
+	}
+}
