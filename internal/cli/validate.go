@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -51,12 +50,8 @@ func validateCommand() *cobra.Command {
 
 func filesToCheck(names []string) (files []string, problems error) {
 	for _, name := range names {
-		found := []string{name}
-		if info, err := os.Stat(name); err == nil && info.IsDir() {
-			found, err = userfile.In(name, append([]string{".json"}, userfile.YAML...)...)
-			problems = errors.Join(problems, err)
-		}
-		files = append(files, found...)
+		found, err := userfile.Expand(name, append([]string{".json"}, userfile.YAML...)...)
+		files, problems = append(files, found...), errors.Join(problems, err)
 	}
 	return files, problems
 }

@@ -1,5 +1,5 @@
 // Package llm asks language models questions with structured answers, through the OpenAI-compatible chat
-// API. It makes one kind of request, so it uses net/http: the SDK would triple a newcomer's first build.
+// API. It makes one kind of request, so it uses net/http rather than an SDK.
 package llm
 
 import (

@@ -69,6 +69,14 @@ func Is(path string, extensions ...string) bool {
 	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }
 
+// Expand returns a folder's files, as In does. Any other name stands for itself.
+func Expand(name string, extensions ...string) ([]string, error) {
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		return In(name, extensions...)
+	}
+	return []string{name}, nil
+}
+
 // In lists a folder's files with the given extensions. It skips schemas, and the hidden files that editors and macOS leave.
 func In(dir string, extensions ...string) (files []string, err error) {
 	entries, err := os.ReadDir(dir)

@@ -55,7 +55,7 @@ const shares = 64
 // which holds the episodes whose n leaves the same remainder.
 func (s Series) each(ctx context.Context, strategy Strategy, finished func(n int, e *immunoorg.Episode, paid float64)) error {
 	workers := min(runtime.GOMAXPROCS(0), s.Episodes)
-	return InParallel(ctx, workers, func(ctx context.Context, worker int) error {
+	return inParallel(ctx, workers, func(ctx context.Context, worker int) error {
 		var e immunoorg.Episode
 		for share := worker; share < shares; share += workers {
 			for n := share; n < s.Episodes && ctx.Err() == nil; n += shares {
@@ -70,8 +70,8 @@ func (s Series) each(ctx context.Context, strategy Strategy, finished func(n int
 	})
 }
 
-// InParallel does numbered jobs on every core, and stops at an error.
-func InParallel(ctx context.Context, jobs int, do func(ctx context.Context, job int) error) error {
+// inParallel does numbered jobs on every core, and stops at an error.
+func inParallel(ctx context.Context, jobs int, do func(ctx context.Context, job int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for job := range jobs {

@@ -15,6 +15,13 @@ type Player interface {
 // An Agent makes a player for each episode. The number varies its luck, and is not the world's seed.
 type Agent func(number int) Player
 
+// The built-in agents.
+var (
+	IdleAgent   Agent = func(int) Player { return idle{} }
+	RandomAgent Agent = func(number int) Player { return random{immunoorg.NewSampler(uint64(number))} }
+	ExpertAgent Agent = func(int) Player { return new(Expert) }
+)
+
 // AgentNames lists the built-in agents, weakest idea first.
 var AgentNames = []string{"idle", "random", "expert"}
 
@@ -22,11 +29,11 @@ var AgentNames = []string{"idle", "random", "expert"}
 func FindAgent(name string) (Agent, error) {
 	switch name {
 	case "idle":
-		return func(int) Player { return idle{} }, nil
+		return IdleAgent, nil
 	case "random":
-		return func(number int) Player { return random{immunoorg.NewSampler(uint64(number))} }, nil
+		return RandomAgent, nil
 	case "expert":
-		return func(int) Player { return new(Expert) }, nil
+		return ExpertAgent, nil
 	}
 	return nil, fmt.Errorf("unknown agent %q; choose idle, random or expert", name)
 }

@@ -36,7 +36,7 @@ func (s *Search[G]) Run(ctx context.Context) (best G, played int, err error) {
 	dice := rand.New(rand.NewPCG(s.Config.Seed, math.MaxUint64))
 	for rounds := int(math.Ceil(math.Log2(float64(len(climbers))))); rounds > 0; rounds-- {
 		budget, contest := (s.Episodes-played)/rounds/len(climbers)+1, s.series(dice, 2*s.sample())
-		err := InParallel(ctx, len(climbers), func(ctx context.Context, i int) error {
+		err := inParallel(ctx, len(climbers), func(ctx context.Context, i int) error {
 			c := climbers[i]
 			if err := s.climb(ctx, c, budget); err != nil {
 				return err

@@ -90,11 +90,6 @@ func standardGame(c *sim.Config) bool { return c.World == nil && c.Family == sim
 
 func planner(*Audit) []contender { return []contender{{name: "planner", strategy: arena.Planner}} }
 
-var (
-	idle   = arena.Agent(func(int) arena.Player { return &script{moves: []sim.Action{{}}} })
-	expert = arena.Agent(func(int) arena.Player { return new(arena.Expert) })
-)
-
 // Run makes each check in turn, and reports it as soon as it is done.
 func (a Audit) Run(ctx context.Context, report func(Finding)) error {
 	first, err := sim.New(a.Judged.First)
@@ -102,11 +97,11 @@ func (a Audit) Run(ctx context.Context, report func(Finding)) error {
 		return err
 	}
 	a.start = first.Observation()
-	zero, err := a.Judged.Returns(ctx, idle.Play)
+	zero, err := a.Judged.Returns(ctx, arena.IdleAgent.Play)
 	if err != nil {
 		return err
 	}
-	one, err := a.Judged.Returns(ctx, expert.Play)
+	one, err := a.Judged.Returns(ctx, arena.ExpertAgent.Play)
 	if err != nil {
 		return err
 	}

@@ -124,8 +124,7 @@ func (a *Audit) contenders(plans ...plan) (all []contender) {
 }
 
 func randomPlay(*Audit) []contender {
-	agent, _ := arena.FindAgent("random") // it is built in
-	return []contender{{name: "random", strategy: agent.Play}}
+	return []contender{{name: "random", strategy: arena.RandomAgent.Play}}
 }
 
 var treatments = []sim.Kind{sim.IsolateNode, sim.RestoreBackup, sim.DeployPatch, sim.RotateCredentials, sim.QuarantineTraffic, sim.BlockPort, sim.StartMigration}

@@ -57,8 +57,6 @@ type search struct {
 	champions []attacker // of each generation, so that the defence cannot forget them
 }
 
-var expert = arena.Agent(func(int) arena.Player { return new(arena.Expert) })
-
 // Run evolves both sides on training seeds, chooses on validation seeds, and reports on test seeds.
 func (ev *Evolution) Run(ctx context.Context, progress func(Generation)) (*Report, error) {
 	s := &search{Evolution: ev, dice: rand.New(rand.NewPCG(ev.Seed, 0))}
@@ -152,7 +150,7 @@ func (s *search) play(ctx context.Context, c chart, opponents []attacker, seed u
 			return nil, err
 		}
 		first := sim.Config{World: world, Level: s.Company.Level, Seed: seed + uint64(len(all))}
-		returns, err := arena.Series{First: first, Episodes: episodes*(i+1)/len(opponents) - len(all)}.Returns(ctx, expert.Play)
+		returns, err := arena.Series{First: first, Episodes: episodes*(i+1)/len(opponents) - len(all)}.Returns(ctx, arena.ExpertAgent.Play)
 		if err != nil {
 			return nil, err
 		}

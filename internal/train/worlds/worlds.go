@@ -4,7 +4,6 @@ package worlds
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v4"
@@ -45,11 +44,8 @@ func ReadFile(path string) (*immunoorg.Company, *immunoorg.World, error) {
 func Load(names ...string) (all []*immunoorg.World, problems error) {
 	sources := map[string]string{}
 	for _, name := range names {
-		files := []string{name}
-		if info, err := os.Stat(name); err == nil && info.IsDir() {
-			files, err = userfile.In(name, userfile.YAML...)
-			problems = errors.Join(problems, err)
-		}
+		files, err := userfile.Expand(name, userfile.YAML...)
+		problems = errors.Join(problems, err)
 		for _, file := range files {
 			switch _, w, err := ReadFile(file); {
 			case err != nil:
