@@ -56,6 +56,18 @@ func (j *journal) now() (int, <-chan struct{}) {
 	return len(j.Events), j.changed
 }
 
+// lastExitCode is empty for a container that has not ended. The engine forgets the code at each restart.
+func (j *journal) lastExitCode(container string) string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, e := range slices.Backward(j.Events) {
+		if e.Container == container && e.Action == "die" {
+			return e.Detail
+		}
+	}
+	return ""
+}
+
 // eventDelay is how long an event that is certain to come may take.
 const eventDelay = 20 * time.Second
 

@@ -94,8 +94,8 @@ func (l *Lab) Clues(ctx context.Context, alias string) string {
 		return ""
 	}
 	clues := ". The container is " + c.Status
-	if c.ExitCode != 0 {
-		clues += fmt.Sprintf(", with exit code %d", c.ExitCode)
+	if code := l.journal.lastExitCode(c.Name); code != "" {
+		clues += ", and last ended with exit code " + code
 	}
 	if output, _ := l.engine.Logs(ctx, &c, 3); output != "" {
 		clues += fmt.Sprintf("; its output ends %.300q", l.Secrets().Mask(strings.TrimSpace(output)))
