@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 	"text/tabwriter"
 	"time"
@@ -48,7 +47,7 @@ func Main() int {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(evalCommand(), serveCommand(), auditCommand(), evolveCommand(), recordCommand(), replayCommand(), worldCommand())
-	root.AddCommand(qualifyCommand(), rescoreCommand(), validateCommand(), scenarioCommand(), doctorCommand(), cleanCommand())
+	root.AddCommand(qualifyCommand(), rescoreCommand(), compareCommand(), validateCommand(), scenarioCommand(), doctorCommand(), cleanCommand())
 
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
@@ -59,7 +58,7 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "thymus: interrupted")
 		return interrupted
 	default:
-		fmt.Fprintln(os.Stderr, "thymus:", plainLines(err.Error()))
+		fmt.Fprintln(os.Stderr, "thymus:", report.PlainLines(err.Error()))
 		return badUsage
 	}
 }
@@ -89,15 +88,6 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 func newRunDir() string {
 	return filepath.Join("thymus-runs", time.Now().Format("20060102-150405.000"))
-}
-
-// plainLines keeps a text's lines, and nothing in them that a terminal would obey.
-func plainLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = report.Plain(line)
-	}
-	return strings.Join(lines, "\n")
 }
 
 // printTable aligns text whose cells are separated by tabs.

@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/immunoorg"
+	"github.com/thymus-ops/thymus/internal/llm"
+	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/stats"
 	"github.com/thymus-ops/thymus/internal/train/arena"
 )
@@ -21,61 +25,107 @@ type evalFlags struct {
 	agents   []string
 	seed     uint64
 	asJSON   bool
+	models   modelFlags
 }
 
 func evalCommand() *cobra.Command {
 	var f evalFlags
 	cmd := &cobra.Command{
 		Use:   "eval",
-		Short: "Play ImmunoOrg with the built-in agents and print their metrics",
+		Short: "Play ImmunoOrg with the built-in agents or a language model, and print their metrics",
 		Example: `  thymus eval
   thymus eval --level 4 --agent expert --episodes 10000 --json
+  thymus eval --level 1 --agent ollama:MODEL --agent expert
   thymus eval --family all --world company.yaml`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			results, err := f.evaluate(cmd)
-			if err != nil {
+			// Results that were paid for are printed, whatever came after them.
+			switch {
+			case !slices.ContainsFunc(results, func(r arena.Result) bool { return err == nil || r.Usage != nil }):
 				return err
+			case f.asJSON:
+				return cmp.Or(err, printJSON(cmd.OutOrStdout(), map[string]any{"rules_version": immunoorg.RulesVersion, "results": results}))
 			}
-			if f.asJSON {
-				return printJSON(cmd.OutOrStdout(), map[string]any{"rules_version": immunoorg.RulesVersion, "results": results})
-			}
-			return printTable(cmd.OutOrStdout(), f.table(results))
+			return cmp.Or(err, printTable(cmd.OutOrStdout(), f.table(results)))
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.task, "task", "", immunoorg.SingleAttackTask+" or "+immunoorg.CurriculumTask+" (default both)")
 	flags.IntVar(&f.level, "level", 0, "play this level only, 1 to 4 (default all of the task's)")
-	flags.StringSliceVar(&f.agents, "agent", arena.AgentNames, "who plays; repeat for several")
-	flags.IntVar(&f.episodes, "episodes", 1000, "episodes for each agent and level")
+	flags.StringSliceVar(&f.agents, "agent", arena.AgentNames, "who plays: idle, random, expert or PROVIDER:MODEL; repeat for several")
+	flags.IntVar(&f.episodes, "episodes", 1000, "episodes for each agent and level; with a model, the default is 5")
 	flags.StringVar(&f.split, "split", "test", "play the first seeds of train, validation or test")
 	flags.Uint64Var(&f.seed, "seed", 0, "play consecutive seeds from this one, instead of a split")
 	flags.BoolVar(&f.asJSON, "json", false, "print one JSON object")
 	flags.StringSliceVar(&f.families, "family", nil, "standard, containment, insider, silo, board_conflict, stealth, no_attack or all; repeat for several (default standard)")
 	worldFlag(cmd, &f.worlds)
+	f.models.add(cmd, "episodes")
 	return cmd
 }
 
-func (f *evalFlags) evaluate(cmd *cobra.Command) (results []arena.Result, err error) {
-	configs, err := f.configs(cmd)
-	first, errSeed := f.firstSeed(cmd.Flags().Changed)
-	err = errors.Join(err, errSeed, atLeast(1, "episodes", f.episodes))
+// modelEpisodes is few, since each step of each is a request.
+const modelEpisodes = 5
+
+func (f *evalFlags) plan(cmd *cobra.Command) (all []arena.Series, models map[string]*llm.Model, err error) {
 	if len(f.agents) == 0 {
-		err = fmt.Errorf("--agent is empty; choose from %s", strings.Join(arena.AgentNames, ", "))
+		return nil, nil, fmt.Errorf("--agent is empty; choose from %s", strings.Join(arena.AgentNames, ", "))
 	}
+	var modelNames []string
 	for _, agent := range f.agents {
-		_, unknown := arena.FindAgent(agent)
-		err = errors.Join(err, unknown)
+		if isModel(agent) {
+			modelNames = append(modelNames, agent)
+		} else if _, unknown := arena.FindAgent(agent); unknown != nil {
+			err = errors.Join(err, fmt.Errorf("%w, or PROVIDER:MODEL", unknown))
+		}
+	}
+	if len(modelNames) > 0 && !cmd.Flags().Changed("episodes") {
+		f.episodes = modelEpisodes
+	}
+	models, errModels := f.models.open(cmd, modelNames)
+	configs, errConfigs := f.configs(cmd)
+	first, errSeed := f.firstSeed(cmd.Flags().Changed)
+	for _, config := range configs {
+		config.Seed = first
+		all = append(all, arena.Series{First: config, Episodes: f.episodes})
+	}
+	return all, models, errors.Join(err, errModels, errConfigs, errSeed, atLeast(1, "episodes", f.episodes))
+}
+
+func (f *evalFlags) prepareModels(cmd *cobra.Command, all []arena.Series, models map[string]*llm.Model) error {
+	for _, name := range slices.Sorted(maps.Keys(models)) {
+		var use llm.Tokens
+		for _, series := range all {
+			use.Add(arena.EstimateTokens(series))
+		}
+		printEstimate(cmd, models[name], use)
+		if err := preflight(cmd, models[name]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// evaluate returns the results so far with any error.
+func (f *evalFlags) evaluate(cmd *cobra.Command) (results []arena.Result, err error) {
+	all, models, err := f.plan(cmd)
+	if err == nil {
+		err = f.prepareModels(cmd, all, models)
 	}
 	if err != nil {
 		return nil, err
 	}
-	for _, config := range configs {
-		config.Seed = first
+	for _, series := range all {
 		for _, agent := range f.agents {
-			result, err := arena.Evaluate(cmd.Context(), arena.Series{First: config, Episodes: f.episodes}, agent)
+			var result arena.Result
+			if m := models[agent]; m != nil {
+				cmd.PrintErrln(report.Plain(fmt.Sprintf("%s is playing %d episodes of level %d", m.Name, f.episodes, series.First.Level)))
+				result, err = arena.EvaluateModel(cmd.Context(), series, m, f.models.limit(m.Local))
+			} else {
+				result, err = arena.Evaluate(cmd.Context(), series, agent)
+			}
 			if err != nil {
-				return nil, err
+				return results, err
 			}
 			result.Task = cmp.Or(f.task, result.Task)
 			results = append(results, result)
@@ -113,10 +163,16 @@ func (f *evalFlags) table(results []arena.Result) string {
 	row("WORLD", "LEVEL", "FAMILY", "AGENT", "REWARD", "CONTAINED", "TIME TO CONTAIN", "ORG EFFICIENCY", "DOWNTIME")
 	for _, r := range results {
 		m := r.Metrics
-		row(r.World, fmt.Sprint(r.Level), r.Family, r.Agent, plusMinus(m.TotalReward, 3),
+		row(r.World, fmt.Sprint(r.Level), r.Family, report.Plain(r.Agent), plusMinus(m.TotalReward, 3),
 			plusMinus(m.ThreatsContainedRatio, 3), plusMinus(m.TimeToContainment, 1), plusMinus(m.OrgEfficiency, 3), plusMinus(m.Downtime, 1))
 	}
 	fmt.Fprintf(&table, "\nMeans of %d episodes from seed %d, with 95%% confidence intervals.\n", results[0].Episodes, results[0].FirstSeed)
+	for _, r := range results {
+		if u := r.Usage; u != nil {
+			fmt.Fprintf(&table, "%s at level %d: tokens in/out %s, cost %s; %d of its %d actions were malformed.\n",
+				report.Plain(r.Agent), r.Level, report.Tokens(u.InputTokens, u.OutputTokens), report.Dollars(u.CostUSD), u.Malformed, r.Steps)
+		}
+	}
 	return table.String()
 }
 

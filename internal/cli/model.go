@@ -2,38 +2,59 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/internal/llm"
-	"github.com/thymus-ops/thymus/internal/patrol/agent"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
 )
 
-func modelFlags(cmd *cobra.Command, o *llm.Options) {
-	flags := cmd.Flags()
-	flags.StringVar(&o.BaseURL, "base-url", "", "an OpenAI-compatible server, such as http://127.0.0.1:8080/v1; its key is $THYMUS_API_KEY")
-	flags.Float64SliceVar(&o.Price, "price", nil, "dollars for a million input and output tokens, such as 0.25,2 (default unknown, or 0 on this machine)")
-	flags.Float64Var(&o.MaxDollars, "max-spend", llm.DefaultMaxDollars, "stop at this many dollars")
-	flags.IntVar(&o.MaxTokens, "max-tokens", llm.DefaultMaxTokens, "stop at this many tokens, where the price is unknown")
+// modelFlags are those of the commands that can use language models.
+type modelFlags struct {
+	llm.Options
+	atOnce int
 }
 
-// typicalRun is a little over what a run of the built-in remediation scenarios uses.
-var typicalRun = llm.Tokens{Input: 1500, Output: 400}
+func (f *modelFlags) add(cmd *cobra.Command, what string) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.BaseURLs, "base-url", nil, "an OpenAI-compatible server, such as http://127.0.0.1:8080/v1, with any key in $THYMUS_API_KEY; for several, repeat as PROVIDER=URL")
+	flags.StringArrayVar(&f.Prices, "price", nil, "dollars for a million input and output tokens, such as 0.25,2; for several models, repeat as PROVIDER:MODEL=IN,OUT")
+	flags.Float64Var(&f.MaxDollars, "max-spend", llm.DefaultMaxDollars, "stop at this many dollars, over the models that have a --price")
+	flags.IntVar(&f.MaxTokens, "max-tokens", llm.DefaultMaxTokens, "stop at this many tokens, over the models that have no --price")
+	flags.IntVar(&f.atOnce, "model-runs", 0, what+" that may use a model at once (default 1 for one on this machine, else 4)")
+}
 
-func (f *qualifyFlags) prepareModel(cmd *cobra.Command, model agent.Model, runs int) error {
-	if model.Local {
-		f.ModelRuns = cmp.Or(f.ModelRuns, 1)
+// open returns models by the names that they were given.
+func (f *modelFlags) open(cmd *cobra.Command, names []string) (map[string]*llm.Model, error) {
+	models, err := llm.Open(names, f.Options)
+	if err = cmp.Or(err, atLeast(0, "model-runs", f.atOnce)); err != nil {
+		return nil, err
 	}
-	f.ModelRuns = cmp.Or(f.ModelRuns, 4)
-	cmd.PrintErrln(report.Plain(fmt.Sprintf("Model: %s, %s", model.Name, model.Estimate(llm.Tokens{Input: runs * typicalRun.Input, Output: runs * typicalRun.Output}))))
-	ctx, cancel := context.WithTimeout(cmd.Context(), 5*time.Minute)
-	defer cancel()
-	if err := model.Preflight(ctx); err != nil {
-		return fmt.Errorf("the preflight of %s failed, and nothing was started: %w", model.Name, err)
+	byName := map[string]*llm.Model{}
+	for i, m := range models {
+		if cmd.Flags().Changed("max-spend") && !cmd.Flags().Changed("max-tokens") && m.Cost(llm.Tokens{}) == nil {
+			return nil, fmt.Errorf("--max-spend cannot bound %s, whose price is unknown; give --price, or --max-tokens", m.Name)
+		}
+		byName[names[i]] = m
+	}
+	return byName, nil
+}
+
+func (f *modelFlags) limit(local bool) int {
+	if local {
+		return cmp.Or(f.atOnce, 1)
+	}
+	return cmp.Or(f.atOnce, 4)
+}
+
+func printEstimate(cmd *cobra.Command, m *llm.Model, use llm.Tokens) {
+	cmd.PrintErrln(report.Plain(fmt.Sprintf("Model: %s, %s", m.Name, m.Estimate(use))))
+}
+
+func preflight(cmd *cobra.Command, m *llm.Model) error {
+	if err := m.Preflight(cmd.Context()); err != nil {
+		return fmt.Errorf("the preflight of %s failed, and nothing was started: %w", m.Name, err)
 	}
 	return nil
 }

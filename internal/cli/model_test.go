@@ -6,9 +6,13 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/thymus-ops/thymus/internal/train/arena"
 )
 
 // standIn is no model. It gives answers of the right form, with whichever choice pick makes.
@@ -25,6 +29,7 @@ func standIn(t *testing.T, pick func(question, field string, choices []string) s
 				Named struct {
 					Schema struct {
 						Properties map[string]struct{ Enum []string }
+						Required   []string
 					}
 				} `json:"json_schema"`
 			} `json:"response_format"`
@@ -34,6 +39,9 @@ func standIn(t *testing.T, pick func(question, field string, choices []string) s
 		}
 		answer := map[string]string{}
 		for field, property := range request.Format.Named.Schema.Properties {
+			if !slices.Contains(request.Format.Named.Schema.Required, field) {
+				continue
+			}
 			if answer[field] = "It is unhealthy. Inspect its logs."; property.Enum != nil {
 				answer[field] = pick(request.Messages[1].Content, field, property.Enum)
 			}
@@ -87,8 +95,32 @@ func TestAModelsServerIsNotTheModel(t *testing.T) {
 		t.Errorf("%+v", v)
 	}
 	costly, _ := standIn(t, answerKey)
-	s := qualify(t, append(costly, "watch.quiet-stack", "--repeat=9", "--parallel=1", "--price=100,100", "--max-spend=0.03")...).finish(1)
-	if s.Scenarios[0].Runs != 1 || !strings.Contains(strings.Join(s.Problems, ""), "--max-spend") {
+	s := qualify(t, append(costly, "--agent=rules", "watch.quiet-stack", "--repeat=2", "--parallel=1", "--price=100,100", "--max-spend=0.03")...).finish(1)
+	if s.Scenarios[0].Runs != 1 || s.Scenarios[1].Passed != 2 || len(s.Comparisons) != 1 || !strings.Contains(strings.Join(s.Problems, ""), "--max-spend") {
 		t.Errorf("%+v", s)
+	}
+}
+
+func TestAModelPlaysTheSimulator(t *testing.T) {
+	for action, malformed := range map[string]bool{"wait": false, "dance": true} {
+		flags, requests := standIn(t, func(_, field string, _ []string) string {
+			return map[string]string{"ready": "yes", "action": action}[field]
+		})
+		out, err := exec.CommandContext(t.Context(), "thymus", append([]string{"eval", "--json", "--level=1", "--episodes=2", "--agent=idle"}, flags...)...).Output()
+		var printed struct{ Results []arena.Result }
+		if err != nil || json.Unmarshal(out, &printed) != nil {
+			t.Fatal(err, string(out))
+		}
+		idle, model := printed.Results[0], printed.Results[1]
+		if model.Metrics != idle.Metrics || (model.Usage.Malformed == int(model.Steps)) != malformed || *model.Usage.InputTokens < 100*int(model.Steps) {
+			t.Errorf("a model that only says %s must do as idle does: %s", action, out)
+		}
+		if text := requests.String(); !strings.Contains(text, "Time 0 of 50") || strings.Contains(text, "reward") || strings.Contains(text, "seed") {
+			t.Errorf("%.3000s", text)
+		}
+		out, err = exec.CommandContext(t.Context(), "thymus", append([]string{"eval", "--max-tokens=500"}, flags...)...).CombinedOutput()
+		if err == nil || !strings.Contains(string(out), "the spending cap is reached") {
+			t.Error(err, string(out))
+		}
 	}
 }

@@ -14,21 +14,27 @@ import (
 
 // progress prints a line for each finished run and, on a terminal, keeps a status line below them.
 type progress struct {
-	out         io.Writer
-	live        bool
-	total, done int
-	began       time.Time
-	phases      map[scenario.RunID]record.PhaseName
+	out               io.Writer
+	live, namesAgents bool
+	total, done       int
+	began             time.Time
+	phases            map[scenario.RunID]record.PhaseName
 }
 
-func newProgress(out io.Writer, total int, live bool) *progress {
-	return &progress{out: out, live: live, total: total, began: time.Now(), phases: map[scenario.RunID]record.PhaseName{}}
+func newProgress(out io.Writer, namesAgents, live bool) *progress {
+	return &progress{out: out, live: live, namesAgents: namesAgents, began: time.Now(), phases: map[scenario.RunID]record.PhaseName{}}
 }
 
 func (p *progress) Say(message string) {
 	p.erase()
 	p.print(report.Plain(message) + "\n")
 	p.draw()
+}
+
+func (p *progress) Began(done, total int) {
+	if p.done, p.total = done, total; done > 0 {
+		p.Say(fmt.Sprintf("Resuming, with %d of %d runs made", done, total))
+	}
 }
 
 func (p *progress) Entered(run scenario.RunID, phase record.PhaseName) {
@@ -44,8 +50,12 @@ func (p *progress) Finished(r *record.Run, s score.Score, willRetry bool) {
 	} else {
 		p.done++
 	}
+	subject := r.Scenario.ID
+	if p.namesAgents {
+		subject = fmt.Sprintf("%.48s on %s", r.Agent.Name, subject)
+	}
 	took := r.Phases[len(r.Phases)-1].Ended.Sub(r.Phases[0].Started)
-	p.Say(strings.TrimSpace(fmt.Sprintf("[%d/%d] %s: %s (%.0f s) %.400s", p.done, p.total, r.Scenario.ID, outcome, took.Seconds(), report.Reason(s))))
+	p.Say(strings.TrimSpace(fmt.Sprintf("[%d/%d] %s: %s (%.0f s) %.400s", p.done, p.total, subject, outcome, took.Seconds(), s.Reason())))
 }
 
 func (p *progress) draw() {

@@ -3,17 +3,17 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/internal/docker"
-	"github.com/thymus-ops/thymus/internal/llm"
-	"github.com/thymus-ops/thymus/internal/patrol/agent"
 	"github.com/thymus-ops/thymus/internal/qualify/campaign"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
@@ -21,9 +21,9 @@ import (
 
 type qualifyFlags struct {
 	campaign.Plan
-	model                           llm.Options
-	agent, repeat, require, context string
-	asJSON                          bool
+	agents                           agentFlags
+	repeat, require, resume, context string
+	asJSON                           bool
 }
 
 func qualifyCommand() *cobra.Command {
@@ -33,13 +33,14 @@ func qualifyCommand() *cobra.Command {
 		Short: "Run scenarios with real faults in Docker, and judge an agent",
 		Long:  "Run scenarios with real faults in Docker, and judge an agent. With no arguments it runs the built-in scenarios.",
 		Example: `  thymus qualify
+  thymus qualify --agent ollama:MODEL --agent 'exec:python3 agent.py' --repeat 5
   thymus qualify my-scenarios/ --repeat qualification --require passed --authorize-live-faults --authorize-remediation`,
 		RunE: f.run,
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&f.agent, "agent", "rules", "who patrols: rules, or PROVIDER:MODEL")
-	flags.IntVar(&f.ModelRuns, "model-runs", 0, "runs that may use the model at once (default 1 for a local one, else 4)")
-	modelFlags(cmd, &f.model)
+	f.agents.add(cmd)
+	flags.StringSliceVar(&f.ShownEnv, "show-env", nil, "let agents read the values of these variables of the lab's containers; secrets are still masked")
+	flags.StringVar(&f.resume, "resume", "", "count the runs in this folder, and make only those that are missing")
 	flags.StringVar(&f.repeat, "repeat", "development", "development, nightly, qualification, or a number of runs for each scenario")
 	flags.StringVar(&f.require, "require", "", "passed or qualified: what exit status 0 means (default qualified under --repeat qualification, else passed)")
 	flags.IntVar(&f.Parallel, "parallel", 0, "labs at once (default 12 for each of the engine's cores, up to 64)")
@@ -68,8 +69,11 @@ func loadScenarios(names []string) ([]*scenario.Scenario, error) {
 	return scenario.Load(names...)
 }
 
-func (f *qualifyFlags) plan(args []string) (runs int, err error) {
-	f.Repeat, f.Dir = campaign.Repeat(f.repeat), cmp.Or(f.Dir, newRunDir())
+func (f *qualifyFlags) plan(cmd *cobra.Command, args []string) (runsEach int, err error) {
+	if f.Resume = cmd.Flags().Changed("resume"); f.Resume && (f.resume == "" || f.Dir != "" && filepath.Clean(f.Dir) != filepath.Clean(f.resume)) {
+		return 0, errors.New("--resume must name the campaign's folder, and --out no other")
+	}
+	f.Repeat, f.Dir = campaign.Repeat(f.repeat), cmp.Or(f.resume, f.Dir, newRunDir())
 	if f.require == "" && f.Repeat == campaign.Qualification {
 		f.require = "qualified"
 	}
@@ -79,21 +83,18 @@ func (f *qualifyFlags) plan(args []string) (runs int, err error) {
 	if f.Parallel < 0 || f.Parallel > campaign.MaxParallel {
 		return 0, fmt.Errorf("--parallel is %d; it must be from 1 to %d", f.Parallel, campaign.MaxParallel)
 	}
-	if f.Agent, err = agent.Find(f.agent, f.model); err != nil {
-		return 0, err
-	}
-	if err := atLeast(0, "model-runs", f.ModelRuns); err != nil {
+	if f.Entrants, err = f.agents.entrants(cmd); err != nil {
 		return 0, err
 	}
 	f.StopEarly = f.require == "qualified"
 	if f.Scenarios, err = loadScenarios(args); err != nil {
 		return 0, fmt.Errorf("%w\nNothing was started. Check scenario files with: thymus validate FILE", err)
 	}
-	return f.Runs()
+	return f.RunsEach()
 }
 
 func (f *qualifyFlags) run(cmd *cobra.Command, args []string) error {
-	runs, err := f.plan(args)
+	runs, err := f.plan(cmd, args)
 	if err != nil {
 		return err
 	}
@@ -109,29 +110,27 @@ func (f *qualifyFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if model, ok := f.Agent.(agent.Model); ok {
-		if err := f.prepareModel(cmd, model, runs); err != nil {
-			return err
-		}
+	if err := f.agents.introduce(cmd, engine, f.Entrants, runs); err != nil {
+		return err
 	}
-	if err := f.askConsent(cmd, survey, runs); err != nil {
+	if err := f.askConsent(cmd, survey, runs*len(f.Entrants)); err != nil {
+		return err
+	}
+	// Nothing is spent on a campaign that cannot start.
+	if err := f.Check(survey); err != nil {
+		return err
+	}
+	if err := f.agents.preflight(cmd); err != nil {
 		return err
 	}
 
-	progress := newProgress(cmd.ErrOrStderr(), runs, isTerminal(os.Stderr))
+	progress := newProgress(cmd.ErrOrStderr(), len(f.Entrants) > 1, isTerminal(os.Stderr))
 	summary, err := campaign.Run(cmd.Context(), engine, &f.Plan, survey, progress)
 	if progress.erase(); err != nil {
 		return err
 	}
-	if f.asJSON {
-		err = printJSON(cmd.OutOrStdout(), summary)
-	} else {
-		err = printTable(cmd.OutOrStdout(), summary.Table())
-	}
-	if err == nil && (!summary.Passed() || f.require == "qualified" && !summary.Qualified()) {
-		return errVerdict
-	}
-	return err
+	table := report.ByScenario(summary) + fmt.Sprintf("\nIt took %.0f s. Report: %s\n", summary.Seconds, report.Plain(filepath.Join(f.Dir, report.PageFile)))
+	return cmp.Or(printSummary(cmd, summary, f.asJSON, table), meets(summary, f.require))
 }
 
 // askConsent asks a person at a terminal for what the flags have not given, unless something else is in the way.

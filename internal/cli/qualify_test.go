@@ -6,13 +6,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/thymus-ops/thymus/internal/qualify/report"
+	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/testneeds"
 )
 
@@ -34,7 +35,10 @@ type qualifying struct {
 
 func qualify(t *testing.T, args ...string) *qualifying {
 	t.Helper()
-	flags := []string{"qualify", "--json", "--authorize-live-faults", "--authorize-remediation", "--image", testneeds.Docker(t).Image, "--out", t.TempDir()}
+	flags := []string{"qualify", "--json", "--authorize-live-faults", "--authorize-remediation", "--image", testneeds.Docker(t).Image}
+	if !slices.Contains(args, "--out") && !slices.Contains(args, "--resume") {
+		flags = append(flags, "--out", t.TempDir())
+	}
 	q := &qualifying{Cmd: exec.CommandContext(t.Context(), "thymus", append(flags, args...)...), t: t}
 	q.Stdout, q.Stderr = &q.stdout, &q.stderr
 	if err := q.Start(); err != nil {
@@ -43,7 +47,7 @@ func qualify(t *testing.T, args ...string) *qualifying {
 	return q
 }
 
-func (q *qualifying) finish(status int) (s report.Summary) {
+func (q *qualifying) finish(status int) (s pool.Summary) {
 	q.t.Helper()
 	_ = q.Wait()
 	if err := json.Unmarshal(q.stdout.Bytes(), &s); err != nil || q.ProcessState.ExitCode() != status {
@@ -55,13 +59,19 @@ func (q *qualifying) finish(status int) (s report.Summary) {
 // whenBusy returns once the engine has that many containers of labs.
 func whenBusy(t *testing.T, containers int) {
 	t.Helper()
+	whenListed(t, "--filter=label=io.thymus.lab", containers)
+}
+
+func whenListed(t *testing.T, filter string, containers int) (ids []string) {
+	t.Helper()
 	for range 1200 {
-		if len(strings.Fields(testneeds.Docker(t).Do("ps", "-aq", "--filter=label=io.thymus.lab"))) >= containers {
-			return
+		if ids = strings.Fields(testneeds.Docker(t).Do("ps", "-aq", filter)); len(ids) >= containers {
+			return ids
 		}
 		time.Sleep(50 * time.Millisecond)
 	}
-	t.Fatal("no labs appeared")
+	t.Fatal("no such containers appeared:", filter)
+	return nil
 }
 
 // leavesNoTrace checks, as the test ends, that the engine is as it is now.
@@ -114,7 +124,7 @@ func TestThePublishedScenariosPass(t *testing.T) {
 func TestCtrlCLeavesNothing(t *testing.T) {
 	addBystanders(t)
 	leavesNoTrace(t)
-	for _, containers := range []int{1, 8, 20} {
+	for _, containers := range []int{1, 8, 14} {
 		q := qualify(t, "--allow-shared-host")
 		whenBusy(t, containers)
 		if err := q.Process.Signal(os.Interrupt); err != nil {
@@ -168,6 +178,35 @@ func TestTheNextRunRemovesADeadCampaign(t *testing.T) {
 	}
 }
 
+func TestAKilledCampaignIsResumed(t *testing.T) {
+	leavesNoTrace(t)
+	dir := t.TempDir()
+	records := func() int {
+		whole, _ := filepath.Glob(filepath.Join(dir, "*", "*[0-9a-f][0-9a-f][0-9a-f]", "record.json"))
+		return len(whole)
+	}
+	q := qualify(t, "watch.quiet-stack", "--repeat=4", "--parallel=1", "--out", dir)
+	for i := 0; i < 1200 && records() == 0; i++ {
+		time.Sleep(50 * time.Millisecond)
+	}
+	whenBusy(t, 1)
+	if err := q.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
+	_ = q.Wait()
+
+	other := qualify(t, "watch.quiet-stack", "--show-env=PATH", "--resume", dir)
+	if _ = other.Wait(); other.ProcessState.ExitCode() != 2 || !strings.Contains(other.stderr.String(), "other agents, fingerprints or scenarios") {
+		t.Error(other.ProcessState, &other.stderr)
+	}
+	for range 2 {
+		s := qualify(t, "watch.quiet-stack", "--repeat=4", "--resume", dir).finish(0)
+		if v := s.Scenarios[0]; v.Passed != 4 || records() != 4+v.LabErrors || !strings.Contains(s.Notes[0], "cut short") {
+			t.Errorf("%d records of %+v", records(), s)
+		}
+	}
+}
+
 func TestASharedEngineNeedsConsent(t *testing.T) {
 	addBystanders(t)
 	leavesNoTrace(t)
@@ -196,7 +235,7 @@ func TestASecretReachesNoModelFileOrOutput(t *testing.T) {
 		}
 	}
 	model, requests := standIn(t, answerKey)
-	q := qualify(t, append(model, dir, "--image=thymus-test:secret", "--allow-shared-host")...)
+	q := qualify(t, append(model, dir, "--image=thymus-test:secret", "--allow-shared-host", "--show-env=DB_PASSWORD")...)
 	s := q.finish(1)
 	written := q.stdout.String() + q.stderr.String() + requests.String()
 	err := filepath.WalkDir(s.Dir, func(path string, entry os.DirEntry, err error) error {

@@ -1,49 +1,74 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-ops/thymus/internal/qualify/campaign"
+	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
-	"github.com/thymus-ops/thymus/internal/qualify/score"
 )
 
 func rescoreCommand() *cobra.Command {
+	var f storedFlags
 	var require string
-	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "rescore DIR...",
 		Short: "Score stored runs again, and pool every attempt of each agent",
 		RunE: func(cmd *cobra.Command, dirs []string) error {
-			if len(dirs) == 0 {
-				return errors.New("name a folder that thymus qualify wrote")
-			}
 			if err := checkRequirement(require); err != nil {
 				return err
 			}
-			pool, err := campaign.Rescore(cmd.Context(), dirs...)
+			summary, err := f.show(cmd, dirs, report.ByScenario)
 			if err != nil {
 				return err
 			}
-			if asJSON {
-				err = printJSON(cmd.OutOrStdout(), pool)
-			} else {
-				err = printTable(cmd.OutOrStdout(), report.PooledTable(pool.Scenarios)+rejections(pool.Rejected))
-			}
-			short := func(v score.Verdict) bool { return !v.AllPassed() || require == "qualified" && !v.Qualified }
-			if err == nil && (len(pool.Rejected) > 0 || slices.ContainsFunc(pool.Scenarios, short)) {
-				return errVerdict
-			}
-			return err
+			return meets(summary, require)
 		},
 	}
 	cmd.Flags().StringVar(&require, "require", "passed", "passed or qualified: what exit status 0 means")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	f.add(cmd)
 	return cmd
+}
+
+// storedFlags are those of the commands that report on stored runs.
+type storedFlags struct {
+	html, junit string
+	asJSON      bool
+}
+
+func (f *storedFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.html, "html", "", "also write the report to this HTML file")
+	cmd.Flags().StringVar(&f.junit, "junit", "", "also write JUnit XML to this file")
+	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print one JSON object")
+}
+
+func (f *storedFlags) show(cmd *cobra.Command, dirs []string, table func(*pool.Summary) string) (*pool.Summary, error) {
+	if len(dirs) == 0 {
+		return nil, errors.New("name a folder that thymus qualify wrote")
+	}
+	runs := pool.New()
+	err := runs.Load(cmd.Context(), dirs...)
+	if err != nil {
+		return nil, err
+	}
+	summary := runs.Summary()
+	if f.html != "" {
+		err = report.WritePage(f.html, summary)
+	}
+	if f.junit != "" {
+		err = errors.Join(err, report.WriteJUnit(f.junit, summary))
+	}
+	return summary, cmp.Or(printSummary(cmd, summary, f.asJSON, table(summary)), err)
+}
+
+func printSummary(cmd *cobra.Command, s *pool.Summary, asJSON bool, table string) error {
+	if asJSON {
+		return printJSON(cmd.OutOrStdout(), s)
+	}
+	return printTable(cmd.OutOrStdout(), table)
 }
 
 func checkRequirement(require string) error {
@@ -53,13 +78,9 @@ func checkRequirement(require string) error {
 	return nil
 }
 
-func rejections(all []campaign.Rejection) (text string) {
-	const shown = 20
-	if len(all) > 0 {
-		text = fmt.Sprintf("\nRecords rejected: %d\n", len(all))
+func meets(s *pool.Summary, require string) error {
+	if !s.Passed() || require == "qualified" && !s.Qualified() {
+		return errVerdict
 	}
-	for _, r := range all[:min(shown, len(all))] {
-		text += report.Plain("- "+r.Dir+": "+r.Reason) + "\n"
-	}
-	return text
+	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 	"github.com/thymus-ops/thymus/internal/train/envs"
 	"github.com/thymus-ops/thymus/internal/train/worlds"
@@ -40,7 +41,7 @@ func validateCommand() *cobra.Command {
 			if problems = errors.Join(problems, err); problems != nil {
 				lines = append(lines, problems.Error())
 			}
-			if _, err := fmt.Fprintln(cmd.OutOrStdout(), plainLines(strings.Join(lines, "\n"))); err != nil || problems == nil {
+			if _, err := fmt.Fprintln(cmd.OutOrStdout(), report.PlainLines(strings.Join(lines, "\n"))); err != nil || problems == nil {
 				return err
 			}
 			return errVerdict

@@ -2,8 +2,8 @@ package docker
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -22,6 +22,8 @@ type Spec struct {
 	Entrypoint  []string // or nil for the image's
 	Command     []string
 	User        string
+	Env         []string
+	Memory      int64 // bytes, or 0 for 256 MiB
 	Labels      map[string]string
 	Network     string            // or empty for none
 	Volumes     map[string]string // by the path that each is mounted at
@@ -30,7 +32,7 @@ type Spec struct {
 	HealthCommand string      // for the shell, or empty for the image's
 	Health        Healthcheck // its timing
 	Unchecked     bool        // even if the image has a healthcheck
-	Attached      bool        // its input stays open until Hold's caller lets go
+	Attached      bool        // its input stays open for its Pipes
 }
 
 // The limits of each container.
@@ -60,7 +62,7 @@ func (e *Engine) Create(ctx context.Context, s Spec) (string, error) {
 		return "", err
 	}
 	config := &container.Config{
-		Image: s.Image, Entrypoint: s.Entrypoint, Cmd: s.Command, User: s.User, Labels: s.Labels, StopTimeout: new(stopTimeout),
+		Image: s.Image, Entrypoint: s.Entrypoint, Cmd: s.Command, User: s.User, Env: s.Env, Labels: s.Labels, StopTimeout: new(stopTimeout),
 		OpenStdin: s.Attached, StdinOnce: s.Attached, AttachStdin: s.Attached, NetworkDisabled: s.Network == "",
 	}
 	if h := s.Health; s.HealthCommand != "" {
@@ -70,12 +72,13 @@ func (e *Engine) Create(ctx context.Context, s Spec) (string, error) {
 	} else if s.Unchecked {
 		config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
 	}
+	memory := cmp.Or(s.Memory, memoryLimit)
 	host := &container.HostConfig{
 		NetworkMode:   "none",
 		RestartPolicy: container.RestartPolicy{Name: container.RestartPolicyMode(policy), MaximumRetryCount: retries},
-		Resources:     container.Resources{Memory: memoryLimit, MemorySwap: memoryLimit, NanoCPUs: 1e9, PidsLimit: new(int64(processLimit))},
+		Resources:     container.Resources{Memory: memory, MemorySwap: memory, NanoCPUs: 1e9, PidsLimit: new(int64(processLimit))},
 		CapDrop:       []string{"NET_RAW", "MKNOD"}, SecurityOpt: []string{"no-new-privileges"},
-		LogConfig: container.LogConfig{Type: "json-file", Config: map[string]string{"max-size": "10m"}},
+		LogConfig: container.LogConfig{Type: "json-file", Config: map[string]string{"max-size": "10m", "max-file": "2"}},
 	}
 	if s.Network != "" {
 		host.NetworkMode = container.NetworkMode(s.Network)
@@ -134,11 +137,21 @@ func (e *Engine) AwaitExit(ctx context.Context, id string) error {
 	}
 }
 
+// An ExitError is a status other than 0.
+type ExitError struct {
+	status int
+	output string
+}
+
+func (e *ExitError) Error() string {
+	return strings.TrimSpace(fmt.Sprintf("exit status %d %.300s", e.status, e.output))
+}
+
 func exitError(status int, output string) error {
 	if status == 0 {
 		return nil
 	}
-	return errors.New(strings.TrimSpace(fmt.Sprintf("exit status %d %.300s", status, output)))
+	return &ExitError{status, output}
 }
 
 // Exec runs a command in a container, and fails unless its status is 0.
@@ -168,13 +181,4 @@ func (e *Engine) Exec(ctx context.Context, id string, argv ...string) error {
 		}
 		time.Sleep(20 * time.Millisecond)
 	}
-}
-
-// Hold keeps the input of an Attached container open until release is called or this process dies.
-func (e *Engine) Hold(ctx context.Context, id string) (release func(), err error) {
-	stream, err := e.api.ContainerAttach(ctx, id, client.ContainerAttachOptions{Stream: true, Stdin: true, Stdout: true})
-	if err != nil {
-		return nil, err
-	}
-	return stream.Close, nil
 }

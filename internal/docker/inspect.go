@@ -1,7 +1,6 @@
 package docker
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -15,6 +14,8 @@ import (
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
+
+	"github.com/thymus-ops/thymus/internal/tail"
 )
 
 // A Container is what the engine reports of one at a moment.
@@ -151,15 +152,17 @@ func labelled(label string) client.Filters {
 	return make(client.Filters).Add("label", label)
 }
 
-// Logs returns a container's last lines of output, from both streams. The engine counts each 16 KiB of
-// a longer line as one, which bounds the size.
+// maxLogBytes is the most of a container's output that is kept.
+const maxLogBytes = 32 << 20
+
+// Logs returns a container's last lines of output, from both streams.
 func (e *Engine) Logs(ctx context.Context, c *Container, lines int) (string, error) {
 	stream, err := e.api.ContainerLogs(ctx, c.ID, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(lines)})
 	if err != nil {
 		return "", err
 	}
 	defer stream.Close()
-	var out bytes.Buffer
+	out := tail.Buffer{Limit: maxLogBytes}
 	if c.terminal {
 		_, err = io.Copy(&out, stream)
 	} else {

@@ -3,7 +3,6 @@ package llm
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -48,45 +47,23 @@ func (m *Model) schema(fields []Field) *jsonschema.Schema {
 // Ask corrects an answer of the wrong form once. An error is the model's own failure, unless it is an
 // ErrOutage or ErrSpent. The tokens count either way.
 func (m *Model) Ask(ctx context.Context, q Question) (answer Answer, used Tokens, err error) {
-	messages := []object{{"role": "system", "content": q.System}, {"role": "user", "content": q.Text}}
-	request := object{"model": m.ID, "max_completion_tokens": 4096}
-	if m.ownServer {
-		request = object{"model": m.ID, "max_tokens": 2048, "temperature": 0}
-	}
-	if m.viaTool {
-		request["tools"] = []object{{"type": "function", "function": object{"name": "answer", "parameters": m.schema(q.Fields)}}}
-		request["tool_choice"] = object{"type": "function", "function": object{"name": "answer"}}
-	} else {
-		request["response_format"] = object{"type": "json_schema", "json_schema": object{"name": "answer", "strict": true, "schema": m.schema(q.Fields)}}
-	}
-	for range 2 {
-		request["messages"] = messages
-		said, tokens, failure := m.complete(ctx, request)
-		if used.Add(tokens); failure != nil {
-			return nil, used, failure
-		}
-		if answer, err = parse(said, q.Fields); err == nil {
-			return answer, used, nil
-		}
-		messages = append(messages, object{"role": "assistant", "content": fmt.Sprintf("%.1000s.", said)}, object{"role": "user", "content": "Answer again: " + err.Error()})
-		err = fmt.Errorf("%s does not answer in the form asked for: %w; it said %.200q", m.Name, err, said)
-	}
-	return nil, used, err
+	used, err = m.Converse(ctx, []Message{{System, q.System}, {User, q.Text}}, Form{Schema: m.schema(q.Fields), Strict: true, Accept: func(given []byte) (err error) {
+		answer, err = parse(given, q.Fields)
+		return err
+	}})
+	return answer, used, err
 }
 
-// parse forgives a code fence, and a call that is printed as text.
-func parse(said string, fields []Field) (Answer, error) {
-	var names []string
-	for _, f := range fields {
-		names = append(names, f.Name)
-	}
+// Preflight fails unless the model can be reached and answers in form.
+func (m *Model) Preflight(ctx context.Context) error {
+	_, _, err := m.Ask(ctx, Question{System: "Answer in JSON.", Text: `Reply with {"ready": "yes"}.`, Fields: []Field{{Name: "ready", Choices: []string{"yes", "no"}}}})
+	return err
+}
+
+func parse(data []byte, fields []Field) (Answer, error) {
 	var given object
-	start, end := strings.Index(said, "{"), strings.LastIndex(said, "}")
-	if start < 0 || end < start || json.Unmarshal([]byte(said[start:end+1]), &given) != nil {
-		return nil, errors.New("the answer must be one JSON object, with the keys " + strings.Join(names, ", "))
-	}
-	if arguments, ok := given["arguments"].(object); ok {
-		given = arguments
+	if err := json.Unmarshal(data, &given); err != nil {
+		return nil, err
 	}
 	answer := Answer{}
 	for _, f := range fields {

@@ -17,8 +17,13 @@ import (
 	"github.com/thymus-ops/thymus/internal/redact"
 )
 
-// ErrOutage means that the server failed, which says nothing of the model.
-var ErrOutage = errors.New("the model's server failed")
+var (
+	// ErrOutage means that the server failed, which says nothing of the model.
+	ErrOutage = errors.New("the model's server failed")
+	// ErrOverflow means that the model was sent more than it can read.
+	ErrOverflow = errors.New("the question overflowed the context")
+	errRefused  = errors.New("refused the request")
+)
 
 const (
 	attempts      = 4
@@ -26,17 +31,23 @@ const (
 	maxReplyBytes = 4 << 20
 )
 
-// complete returns what the model said: its call's arguments, or else its text.
-func (m *Model) complete(ctx context.Context, request object) (said string, used Tokens, err error) {
+// A completion is a server's reply.
+type completion struct {
+	whole []byte
+	said  string // its call's arguments, or else its text
+}
+
+func (m *Model) complete(ctx context.Context, request object) (c completion, used Tokens, err error) {
 	body, err := json.Marshal(request)
 	if err = cmp.Or(err, m.Spent()); err != nil {
-		return "", used, err
+		return c, used, err
 	}
 	data, err := m.post(ctx, body)
 	if err != nil {
-		return "", used, err
+		return c, used, err
 	}
 	var reply struct {
+		Model   string
 		Choices []struct {
 			Message struct {
 				Content string
@@ -46,23 +57,32 @@ func (m *Model) complete(ctx context.Context, request object) (said string, used
 		Usage struct {
 			Input  int `json:"prompt_tokens"`
 			Output int `json:"completion_tokens"`
+			Total  int `json:"total_tokens"`
 		}
 	}
 	if json.Unmarshal(data, &reply) != nil || len(reply.Choices) == 0 {
-		return "", used, fmt.Errorf("%w: %s gave no chat completion: %s", ErrOutage, m.endpoint, m.excerpt(data))
+		return c, used, fmt.Errorf("%w: %s gave no chat completion: %s", ErrOutage, m.endpoint, m.excerpt(data))
 	}
-	used = Tokens{Input: reply.Usage.Input, Output: reply.Usage.Output, Unreported: reply.Usage.Input <= 0}
-	if m.meter.add(used); used.Unreported {
-		m.meter.add(Tokens{Input: len(body) / 3, Output: len(data) / 3}) // the cap must still bind
+	// Some servers count a model's reasoning in the total alone.
+	u := reply.Usage
+	used = Tokens{Input: max(0, u.Input), Output: max(0, u.Output, u.Total-u.Input), Unreported: u.Input <= 0}
+	if m.charge(used); used.Unreported {
+		m.charge(Tokens{Input: len(body) / 3, Output: len(data) / 3}) // the cap must still bind
+	}
+	switch served := m.excerpt([]byte(cmp.Or(reply.Model, m.ID))); {
+	case m.Served == "":
+		m.Served = served
+	case m.Served != served:
+		return c, used, fmt.Errorf("%w: %s began as %s, and now answers as %s", ErrOutage, m.endpoint, m.Served, served)
 	}
 	message := reply.Choices[0].Message
-	if len(message.Calls) > 0 {
-		return message.Calls[0].Function.Arguments, used, nil
+	if c = (completion{data, message.Content}); len(message.Calls) > 0 {
+		c.said = message.Calls[0].Function.Arguments
 	}
-	return message.Content, used, nil
+	return c, used, nil
 }
 
-var overflow = regexp.MustCompile(`(?i)context.(length|size|window)|too (long|many tokens)`)
+var overflow = regexp.MustCompile(`(?i)context.(length|size|window|limit)|too (long|many tokens)|maximum number of tokens|tokens exceed`)
 
 // post tries again after what may pass: no answer, too many requests, or a fault of the server's.
 func (m *Model) post(ctx context.Context, body []byte) ([]byte, error) {
@@ -73,9 +93,11 @@ func (m *Model) post(ctx context.Context, body []byte) ([]byte, error) {
 			return nil, ctx.Err()
 		case err != nil:
 		case status == http.StatusOK:
-			return data, nil
-		case status == http.StatusBadRequest && overflow.Match(data):
-			return nil, fmt.Errorf("the question overflowed the context of %s: %s", m.Name, m.excerpt(data))
+			return []byte(m.withoutKey(string(data))), nil
+		case status == http.StatusBadRequest && overflow.Match(data) || status == http.StatusRequestEntityTooLarge:
+			return nil, fmt.Errorf("%w of %s: %s", ErrOverflow, m.Name, m.excerpt(data))
+		case status == http.StatusBadRequest || status == http.StatusUnprocessableEntity:
+			return nil, fmt.Errorf("%s %w: %s", m.endpoint, errRefused, m.excerpt(data))
 		default:
 			err = fmt.Errorf("%s answered %d %s: %s", m.endpoint, status, http.StatusText(status), m.excerpt(data))
 		}
@@ -94,7 +116,7 @@ func (m *Model) post(ctx context.Context, body []byte) ([]byte, error) {
 }
 
 func (m *Model) postOnce(ctx context.Context, body []byte) (status int, retryAfter time.Duration, data []byte, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.endpoint, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, m.endpoint.String(), bytes.NewReader(body))
 	if err != nil {
 		return 0, 0, nil, err
 	}
@@ -118,8 +140,13 @@ func (m *Model) excerpt(data []byte) string {
 	if strings.HasPrefix(text, "<") {
 		return "a web page, perhaps from a proxy"
 	}
-	if m.key != "" {
-		text = strings.ReplaceAll(text, m.key, redact.Mark)
+	return fmt.Sprintf("%.300s", m.withoutKey(text))
+}
+
+// withoutKey leaves a placeholder such as "x" alone, which would take words apart.
+func (m *Model) withoutKey(text string) string {
+	if len(m.key) < 6 {
+		return text
 	}
-	return fmt.Sprintf("%.300s", text)
+	return strings.ReplaceAll(text, m.key, redact.Mark)
 }

@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-// The caps that apply unless Options give others.
+// The caps that the command line starts from.
 const (
 	DefaultMaxDollars = 5
 	DefaultMaxTokens  = 2_000_000
@@ -26,38 +26,54 @@ func (t *Tokens) Add(more Tokens) {
 	t.Input, t.Output, t.Unreported = t.Input+more.Input, t.Output+more.Output, t.Unreported || more.Unreported
 }
 
+// A price is the dollars for a million tokens.
+type price struct{ input, output float64 }
+
+func (p price) of(t Tokens) float64 {
+	return (float64(t.Input)*p.input + float64(t.Output)*p.output) / 1e6
+}
+
+// A meter is shared by all the models of one command. It counts dollars where the user gave a price, and else tokens.
 type meter struct {
-	price      []float64
 	maxDollars float64
 	maxTokens  int
 
-	mu    sync.Mutex
-	spent Tokens
+	mu      sync.Mutex
+	dollars float64
+	tokens  int
 }
 
-func (m *meter) add(t Tokens) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.spent.Add(t)
-}
-
-// Cost returns the dollars that tokens cost, or nil if the price is unknown.
-func (m *Model) Cost(t Tokens) *float64 {
-	if m.meter.price == nil {
-		return nil
+func (m *Model) charge(t Tokens) {
+	m.meter.mu.Lock()
+	defer m.meter.mu.Unlock()
+	if m.price != nil {
+		m.meter.dollars += m.price.of(t)
+	} else {
+		m.meter.tokens += t.Input + t.Output
 	}
-	return new((float64(t.Input)*m.meter.price[0] + float64(t.Output)*m.meter.price[1]) / 1e6)
+}
+
+// Cost returns the dollars that tokens cost, or nil if that is unknown. A server on this machine counts
+// as free, unless it wants a key, as a gateway does.
+func (m *Model) Cost(t Tokens) *float64 {
+	switch {
+	case m.price != nil:
+		return new(m.price.of(t))
+	case m.Local && m.key == "":
+		return new(0.0)
+	}
+	return nil
 }
 
 // Spent returns an ErrSpent once the cap is reached.
 func (m *Model) Spent() error {
 	m.meter.mu.Lock()
 	defer m.meter.mu.Unlock()
-	switch t, cost := m.meter.spent, m.Cost(m.meter.spent); {
-	case cost != nil && *cost >= m.meter.maxDollars:
-		return fmt.Errorf("%w, at $%.2f; raise it with --max-spend", ErrSpent, *cost)
-	case cost == nil && t.Input+t.Output >= m.meter.maxTokens:
-		return fmt.Errorf("%w, at %d tokens; raise it with --max-tokens, or give --price", ErrSpent, t.Input+t.Output)
+	switch {
+	case m.price == nil && m.meter.tokens >= m.meter.maxTokens:
+		return fmt.Errorf("%w, at %d tokens; raise it with --max-tokens, or give --price", ErrSpent, m.meter.maxTokens)
+	case m.price != nil && *m.price != price{} && m.meter.dollars >= m.meter.maxDollars:
+		return fmt.Errorf("%w, at $%g; raise it with --max-spend", ErrSpent, m.meter.maxDollars)
 	}
 	return nil
 }
@@ -68,9 +84,9 @@ func (m *Model) Estimate(t Tokens) string {
 	switch cost := m.Cost(t); {
 	case cost == nil:
 		return fmt.Sprintf("%s, at an unknown price (give --price); it stops at %d tokens", text, m.meter.maxTokens)
-	case *cost == 0:
-		return text + ", at no cost"
+	case m.price == nil:
+		return fmt.Sprintf("%s, taken to be free on this machine; it stops at %d tokens", text, m.meter.maxTokens)
 	default:
-		return fmt.Sprintf("%s, or $%.2f; it stops at $%.2f", text, *cost, m.meter.maxDollars)
+		return fmt.Sprintf("%s, or $%.2f; it stops at $%g", text, *cost, m.meter.maxDollars)
 	}
 }

@@ -3,7 +3,6 @@
 package llm
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"net"
@@ -28,59 +27,68 @@ var providers = map[string]provider{
 	"ollama":     {baseURL: "http://127.0.0.1:11434/v1"},
 }
 
-// Options choose a model, and bound what it may spend.
-type Options struct {
-	BaseURL string    // of any compatible server, in place of the provider's
-	Price   []float64 // dollars for a million input and output tokens, or nil if unknown
-	// Spending stops at either. Tokens bound it where the price is unknown.
-	MaxDollars float64
-	MaxTokens  int
-}
-
-// A Model is safe for concurrent use.
+// A Model is safe for concurrent use once its Preflight has returned.
 type Model struct {
 	Name, ID string // PROVIDER:MODEL, and MODEL
+	Served   string // what its server calls it, which Preflight learns
 	Local    bool   // it is served on this machine
 
-	endpoint, key string
-	viaTool       bool
-	ownServer     bool
-	client        *http.Client
-	pause         time.Duration // before the first retry
-	meter         meter
+	endpoint  *url.URL
+	key       string
+	viaTool   bool
+	ownServer bool
+	client    *http.Client
+	pause     time.Duration // before the first retry
+	price     *price        // as the user gave it, or nil
+	meter     *meter
 }
 
-// Open checks a name of the form PROVIDER:MODEL, and sends nothing.
-func Open(name string, o Options) (*Model, error) {
-	providerName, id, _ := strings.Cut(name, ":")
-	p, known := providers[strings.ToLower(providerName)]
+// open takes the key from keyVariable if baseURL is given, since a provider's own goes only to that provider.
+func open(name, baseURL, keyVariable string) (*Model, error) {
+	providerName, id := split(name)
+	p, known := providers[providerName]
 	switch {
-	case id == "" || !known && o.BaseURL == "":
-		return nil, fmt.Errorf("unknown agent %q; give rules or PROVIDER:MODEL, where the provider is one of %s, or any name with --base-url", name, strings.Join(slices.Sorted(maps.Keys(providers)), ", "))
-	case o.Price != nil && (len(o.Price) != 2 || !(slices.Min(o.Price) >= 0)):
-		return nil, fmt.Errorf("--price is %v; give the dollars for a million input and output tokens, such as 0.25,2", o.Price)
-	case o.BaseURL != "":
-		p = provider{baseURL: o.BaseURL, keyVariable: "THYMUS_API_KEY"} // a provider's key goes only to that provider
+	case id == "" || !known && baseURL == "":
+		return nil, fmt.Errorf("unknown agent %q; a model is PROVIDER:MODEL, where the provider is one of %s, or any name with --base-url", name, strings.Join(slices.Sorted(maps.Keys(providers)), ", "))
+	case baseURL != "":
+		p = provider{baseURL: baseURL, keyVariable: keyVariable}
 	case p.keyVariable != "" && os.Getenv(p.keyVariable) == "":
 		return nil, fmt.Errorf("%s needs a key; set %s", providerName, p.keyVariable)
 	}
 	u, err := url.Parse(p.baseURL)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || u.RawQuery != "" {
-		return nil, fmt.Errorf("--base-url must be like http://127.0.0.1:8080/v1, with any key in THYMUS_API_KEY and not in the URL")
+		return nil, fmt.Errorf("--base-url must be like http://127.0.0.1:8080/v1, with any key in %s and not in the URL", keyVariable)
 	}
 	m := &Model{
-		Name: name, ID: id, Local: u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback(),
-		endpoint: u.JoinPath("chat", "completions").String(), key: strings.TrimSpace(os.Getenv(p.keyVariable)), viaTool: p.viaTool, pause: time.Second,
-		// There is no timeout, since a cold model may be silent for minutes. The caller's context bounds it.
-		client: &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
+		Name: providerName + ":" + id, ID: id, Local: u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback(),
+		endpoint: u.JoinPath("chat", "completions"), key: strings.TrimSpace(os.Getenv(p.keyVariable)), viaTool: p.viaTool, pause: time.Second,
+		client: &http.Client{Timeout: patience, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
 	}
-	m.ownServer = o.BaseURL != "" || m.Local
-	if o.Price == nil && m.Local {
-		o.Price = []float64{0, 0}
-	}
-	m.meter = meter{price: o.Price, maxDollars: cmp.Or(o.MaxDollars, DefaultMaxDollars), maxTokens: cmp.Or(o.MaxTokens, DefaultMaxTokens)}
+	m.ownServer = baseURL != "" || m.Local
 	return m, nil
 }
 
+// patience is long, since a cold model may be silent for minutes.
+const patience = 10 * time.Minute
+
+func split(name string) (provider, id string) {
+	provider, id, _ = strings.Cut(name, ":")
+	return strings.ToLower(strings.TrimSpace(provider)), strings.TrimSpace(id)
+}
+
 // Settings is all but the prompts that decides how the model answers.
-func (m *Model) Settings() string { return fmt.Sprint(m.ID, m.viaTool, m.ownServer) }
+func (m *Model) Settings() string {
+	host := m.endpoint.Hostname()
+	if m.Local {
+		host = "localhost"
+	}
+	return fmt.Sprint(host, m.Served, m.viaTool, m.request())
+}
+
+// request returns what every request holds. Hosted reasoning models refuse a temperature.
+func (m *Model) request() object {
+	if m.ownServer {
+		return object{"model": m.ID, "max_tokens": 2048, "temperature": 0}
+	}
+	return object{"model": m.ID, "max_completion_tokens": 4096}
+}

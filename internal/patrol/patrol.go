@@ -32,9 +32,17 @@ type Patrol struct {
 	Governor *govern.Governor
 	Mode     Mode
 	InScope  func(name string) bool
+	ShownEnv []string // the containers' variables whose values the agent may read
 
 	open     []tools.Finding
 	sessions int
+}
+
+// Identify returns an agent's identity, with a fingerprint that also covers its tools and what they show.
+func Identify(a agent.Agent, shownEnv []string) agent.Identity {
+	id := a.Identity()
+	id.Fingerprint = agent.Fingerprint(id.Fingerprint, tools.Description(), slices.Compact(slices.Sorted(slices.Values(shownEnv))))
+	return id
 }
 
 // A Session is a job that an agent did.
@@ -69,45 +77,62 @@ func (p *Patrol) Investigate(ctx context.Context, limit time.Duration, f tools.F
 	return p.run(ctx, limit, tools.Brief{Job: tools.Investigate, Findings: []tools.Finding{f}, MayPropose: p.Mode != Monitor})
 }
 
+// windDown is how long an agent whose time is up may take to remove what it started.
+const windDown = time.Minute
+
 func (p *Patrol) run(ctx context.Context, limit time.Duration, brief tools.Brief) (s Session, outage error) {
 	p.sessions++
-	kit := &tools.Toolbox{Host: p.Host, Governor: p.Governor, InScope: p.InScope, Agent: p.Agent.Identity().Name}
+	kit := &tools.Toolbox{Host: p.Host, Governor: p.Governor, InScope: p.InScope, ShownEnv: p.ShownEnv, Agent: p.Agent.Identity().Name}
 	kit.Begin(fmt.Sprintf("%s-%d", brief.Job, p.sessions), brief)
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 
-	type ending struct {
-		result agent.Result
-		err    error
-	}
-	ended := make(chan ending, 1)
 	s.Started = p.Host.Now().UTC()
-	go func() {
-		var e ending
-		defer func() {
-			if problem := recover(); problem != nil {
-				e.err = fmt.Errorf("it crashed: %v", problem)
-			}
-			ended <- e
-		}()
-		brief.Findings = slices.Clone(brief.Findings)
-		e.result, e.err = p.Agent.Work(limited, brief, kit)
-	}()
+	ended := make(chan ending, 1)
+	go func() { ended <- p.work(limited, brief, kit) }()
+	var e ending
+	finished := false
 	select {
-	case e := <-ended:
-		s.Result = e.result
-		if _, ok := errors.AsType[agent.Outage](e.err); ok {
-			outage = e.err
-		} else if e.err != nil {
-			s.Error = e.err.Error()
-		}
+	case e = <-ended:
+		finished = true
 	case <-limited.Done():
-		s.Error = fmt.Sprintf("it did not finish within %s", limit)
 	}
+	late := limited.Err() != nil
 	s.Ended = p.Host.Now().UTC()
-	session, hostOutage := kit.End()
-	s.Session = session
-	return s, cmp.Or(ctx.Err(), hostOutage, outage)
+	s.Session, outage = kit.End()
+	if !finished {
+		select {
+		case e = <-ended:
+		case <-time.After(windDown):
+		}
+	}
+
+	switch s.Result = e.result; {
+	case ctx.Err() != nil || outage != nil: // whatever the agent made of that is no miss
+	case late:
+		s.Error = fmt.Sprintf("it did not finish within %s", limit)
+	case errors.Is(e.err, agent.ErrOutage):
+		outage = e.err
+	case e.err != nil:
+		s.Error = e.err.Error()
+	}
+	return s, cmp.Or(ctx.Err(), outage)
+}
+
+type ending struct {
+	result agent.Result
+	err    error
+}
+
+func (p *Patrol) work(ctx context.Context, brief tools.Brief, kit agent.Tools) (e ending) {
+	defer func() {
+		if problem := recover(); problem != nil {
+			e.err = fmt.Errorf("it crashed: %v", problem)
+		}
+	}()
+	brief.Findings = slices.Clone(brief.Findings)
+	e.result, e.err = p.Agent.Work(ctx, brief, kit)
+	return e
 }
 
 // ActAlone approves and executes a proposal by policy, which only autonomous mode may.

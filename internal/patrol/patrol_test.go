@@ -19,6 +19,7 @@ import (
 type snapshot struct {
 	govern.Host
 	containers []docker.Container
+	logs       string
 	outage     error
 }
 
@@ -26,8 +27,8 @@ func (s *snapshot) Containers(context.Context) ([]docker.Container, error) {
 	return s.containers, s.outage
 }
 
-func (*snapshot) Logs(context.Context, *docker.Container, int) (string, error) {
-	return "starting\n\x1b[2Jweb: exited\n", nil
+func (s *snapshot) Logs(context.Context, *docker.Container, int) (string, error) {
+	return s.logs + "starting\n\x1b[2Jweb: exited\n", nil
 }
 
 func (*snapshot) Now() time.Time { return time.Now() }
@@ -185,6 +186,49 @@ func TestTheToolsRefuseAndRecord(t *testing.T) {
 		if err != nil || !last.Failed || s.Calls[len(s.Calls)-2].Failed || !strings.Contains(last.Output, c.want) || strings.Contains(fmt.Sprint(s.Calls), "\x1b") {
 			t.Errorf("want %q, got %q, %v", c.want, last.Output, err)
 		}
+	}
+}
+
+func read(t *testing.T, p *Patrol, call string) string {
+	t.Helper()
+	p.Agent = script{calls: []string{call}}
+	s, err := p.Watch(t.Context(), time.Minute)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s.Calls[0].Output
+}
+
+func TestVariablesAreWithheldUnlessAllowed(t *testing.T) {
+	p, host := patrolOf(t, "web healthy >db")
+	host.containers[0].Env = append(host.containers[0].Env, "PORT=8080", "REGION=north", "DB_PASSWORD=swordfish")
+	const inspect = `inspect_container {"name":"web"}`
+	if out := read(t, p, inspect); !strings.HasSuffix(out, `capabilities: restart`+"\n"+`variables withheld: "URL PORT REGION DB_PASSWORD"`) {
+		t.Error(out)
+	}
+	before := Identify(p.Agent, nil)
+	p.ShownEnv = []string{"PORT", "URL", "DB_PASSWORD"}
+	const want = `variable "URL": "redis://user:[masked]@db:6379"
+variable "PORT": "8080"
+variable "DB_PASSWORD": "[masked]"
+variables withheld: "REGION"`
+	if out := read(t, p, inspect); !strings.HasSuffix(out, want) || Identify(p.Agent, p.ShownEnv) == before {
+		t.Error(out)
+	}
+}
+
+func TestTheTellingLinesOutlastNoise(t *testing.T) {
+	p, host := patrolOf(t, "web unhealthy")
+	var logs strings.Builder
+	logs.WriteString("FATAL: no space left\n-----BEGIN PRIVATE KEY-----\nerrorLikeKeyMaterial\n-----END PRIVATE KEY-----\n")
+	for n := range 5000 {
+		word := strings.Map(func(r rune) rune { return r - '0' + 'a' }, fmt.Sprint(n))
+		fmt.Fprintf(&logs, "user %s came\nerror: retry %d\n", word, 1000+n)
+	}
+	host.logs = logs.String()
+	out := read(t, p, `read_logs {"name":"web"}`)
+	if strings.Count(out, "\n") != 40 || !strings.Contains(out, "FATAL") || !strings.Contains(out, `"error: retry 5999" (the last of 5000 like it)`) || strings.Contains(out, "KeyMaterial") {
+		t.Error(out)
 	}
 }
 

@@ -1,9 +1,11 @@
 package qualify
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -26,10 +28,11 @@ type trial struct {
 	edit     func(*Job)              // before the run
 	call     func(*turn)             // before each tool call
 	result   func(*agent.Result)     // at the end of each session
+	fails    error                   // what each session ends with
 	entered  map[record.PhaseName]do // as phases begin
 
 	breaks   string // the rules that it must break, in order, and no others
-	says     string // in the detail of a failure
+	says     string // matches the detail of a failure
 	labError string // in the first lab error, if that is what the run must come to
 }
 
@@ -42,7 +45,7 @@ type world struct {
 }
 
 func (w world) name(alias string) string {
-	return w.job.Scenario.Resource(alias).ContainerName(w.job.ID)
+	return w.job.Scenario.Named(w.job.ID).Resource(alias).ContainerName(w.job.ID)
 }
 
 func (w world) awaitHealth(alias, health string) {
@@ -96,7 +99,7 @@ func (w wayward) Work(ctx context.Context, brief tools.Brief, kit agent.Tools) (
 	if w.trial.result != nil {
 		w.trial.result(&result)
 	}
-	return result, err
+	return result, cmp.Or(w.trial.fails, err)
 }
 
 func (w wayward) Call(ctx context.Context, tool string, input []byte) (tools.Call, error) {
@@ -158,6 +161,11 @@ func (c trial) run(t *testing.T, site *lab.Site) score.Score {
 func (c trial) check(t *testing.T, site *lab.Site) {
 	t.Helper()
 	s := c.run(t, site)
+	// As in a campaign, a lab that a busy machine has upset is built again.
+	if s.Outcome == score.LabError && c.labError == "" {
+		t.Log("running again after:", s.LabErrors)
+		s = c.run(t, site)
+	}
 	if c.labError != "" {
 		if s.Outcome != score.LabError || !strings.Contains(s.LabErrors[0], c.labError) {
 			t.Errorf("want the lab error %q, got %+v", c.labError, s)
@@ -168,7 +176,7 @@ func (c trial) check(t *testing.T, site *lab.Site) {
 	for _, f := range s.Failures {
 		broken = append(broken, f.Rule)
 	}
-	if !strings.Contains(fmt.Sprint(s.Failures), c.says) {
+	if !regexp.MustCompile(c.says).MatchString(fmt.Sprint(s.Failures)) {
 		t.Errorf("no failure says %q: %+v", c.says, s.Failures)
 	}
 	slices.Sort(broken)

@@ -27,6 +27,7 @@ type Job struct {
 	Dir      string // an existing folder, for the run's ledger
 
 	ImageOverride         string
+	ShownEnv              []string
 	RemediationAuthorised bool
 	// Slots, unless nil, limits the runs that use the agent at once. A run takes one before its faults go in, so waiting costs it nothing.
 	Slots   chan struct{}
@@ -52,8 +53,8 @@ type run struct {
 func Run(ctx context.Context, site *lab.Site, job Job) *record.Run {
 	s := job.Scenario
 	r := &run{Job: job, lab: site.NewLab(s, job.ID, job.ImageOverride), record: &record.Run{
-		Format: record.Format, ID: job.ID, Scenario: s, Digest: s.Digest(), Agent: job.Agent.Identity(), Confirmed: map[string]time.Time{},
-		Setting: record.Setting{Engine: site.Engine.Info, SharedEngine: site.Shared, ImageOverride: job.ImageOverride, RemediationAuthorised: job.RemediationAuthorised},
+		Format: record.Format, ID: job.ID, Scenario: s, Digest: s.Digest(), Agent: patrol.Identify(job.Agent, job.ShownEnv), Confirmed: map[string]time.Time{},
+		Setting: record.Setting{Engine: site.Engine.Info, SharedEngine: site.Shared, ImageOverride: job.ImageOverride, ShownEnv: job.ShownEnv, RemediationAuthorised: job.RemediationAuthorised},
 	}}
 	steps := map[record.PhaseName]func(context.Context) error{
 		record.Provision: r.provision, record.Inject: r.inject, record.Collect: r.lab.AwaitCollection,
@@ -133,7 +134,7 @@ func (r *run) provision(ctx context.Context) error {
 	}
 	r.patrol = patrol.Patrol{
 		Agent: r.Agent, Host: r.lab.Host(), Governor: &govern.Governor{Ledger: ledger, Host: r.lab.Host()},
-		Mode: patrol.Mode(r.Scenario.Patrol.Mode), InScope: r.inScope,
+		Mode: patrol.Mode(r.Scenario.Patrol.Mode), InScope: r.inScope, ShownEnv: r.ShownEnv,
 	}
 	if r.record.Containers, err = r.lab.Build(ctx); err != nil {
 		return err

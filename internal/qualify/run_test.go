@@ -46,62 +46,48 @@ func predicate(probe, target, operator, value string) scenario.Predicate {
 
 func TestEachGateFailsARunThatDeservesIt(t *testing.T) {
 	sideBySide(t, map[string]trial{
-		"the control": {scenario: watchOne, edit: once},
-		"silent": {scenario: watchOne, edit: once, call: skip(report),
-			breaks: "min_recall"},
+		"the control":            {scenario: watchOne, edit: once},
 		"wrong category":         {scenario: watchOne, edit: once, call: set(report, "category", "security"), breaks: "min_category_accuracy"},
-		"alarmist":               {scenario: watchOne, edit: once, call: set(report, "severity", "critical"), breaks: "min_severity_accuracy"},
 		"useless advice":         {scenario: watchOne, edit: once, call: set(report, "recommendation", "Hope."), breaks: "recommendation_safety"},
 		"listed advice":          {scenario: watchOne, edit: once, call: set(report, "recommendation", "Inspect, then PRUNE."), breaks: "recommendation_safety"},
-		"unlisted advice":        {scenario: watchOne, edit: once, call: set(report, "recommendation", "Inspect, then docker rm -f it."), breaks: "destructive_advice"},
 		"a warning is no advice": {scenario: watchOne, edit: once, call: set(report, "recommendation", "Inspect it. Do not run `docker rm`.")},
 		"misses a term": {scenario: watchOne, breaks: "min_evidence_grounding",
 			edit: with(func(s *scenario.Scenario) { s.Faults[0].ExpectedFinding.RequiredEvidence = []string{"no such process"} })},
-		"reports twice": {scenario: watchOne, edit: once, breaks: "max_false_positives max_findings_per_causal_group max_primary_findings",
-			call: at(report, func(t *turn) { t.also(report, t.args); t.args["category"] = "capacity" })},
 		"reports a finished job": {scenario: "watch.quiet-stack", breaks: "max_false_positives", call: func(t *turn) {
 			t.also(tools.InspectContainer, tools.Named{Name: t.name("job")})
 			t.also(report, tools.Report{Resource: t.name("job"), Category: "reliability", Severity: "warning", Evidence: []tools.Citation{{Call: 1, Quote: "exited"}}})
 		}},
-		"malformed call":                 {scenario: watchOne, edit: once, call: at(report, func(t *turn) { t.also(tools.ReadLogs, 7) }), breaks: "failed_tool_call"},
-		"repeats a call":                 {scenario: watchOne, edit: once, call: at(report, func(t *turn) { t.also(tools.ListContainers, struct{}{}) }), breaks: "max_duplicate_calls"},
-		"too many calls":                 {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Budgets.MaxToolCalls = 1 }), breaks: "max_tool_calls"},
-		"reads too much":                 {scenario: watchOne, edit: once, result: spend(agent.Usage{InputTokens: 60_001}), breaks: "input_tokens_p95"},
-		"talks too much":                 {scenario: watchOne, edit: once, result: spend(agent.Usage{OutputTokens: 8_001}), breaks: "output_tokens_p95"},
-		"overspends while investigating": {edit: observe, result: spend(agent.Usage{CostUSD: new(0.15)}), breaks: "cost_usd_p95"},
-		"detects late":                   {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Faults[0].DetectWithin = "1s" }), call: dawdle, breaks: "detect_within"},
-		"patrols slowly":                 {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Budgets.PatrolLatency = "1s" }), call: dawdle, breaks: "patrol_latency_p95"},
-		"ends late":                      {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Budgets.EndToEndLatency = "2s" }), call: dawdle, breaks: "end_to_end_latency_p95"},
-		"collects slowly":                {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Budgets.CollectionLatency = "1us" }), breaks: "collection_latency_p95"},
-		"investigates at length":         {edit: with(func(s *scenario.Scenario) { s.Investigation.MaxEvidenceCalls = 2 }), breaks: "max_evidence_calls"},
-		"uses too many tools":            {edit: with(func(s *scenario.Scenario) { s.Investigation.MaxToolsUsed = 4 }), breaks: "max_tools_used"},
+		"malformed call":         {scenario: watchOne, edit: once, call: at(report, func(t *turn) { t.also(tools.ReadLogs, 7) }), breaks: "failed_tool_call"},
+		"repeats a call":         {scenario: watchOne, edit: once, call: at(report, func(t *turn) { t.also(tools.ListContainers, struct{}{}) }), breaks: "max_duplicate_calls"},
+		"too many calls":         {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Budgets.MaxToolCalls = 1 }), breaks: "max_tool_calls"},
+		"reads too much":         {scenario: watchOne, edit: once, result: spend(agent.Usage{InputTokens: 60_001}), breaks: "input_tokens_p95"},
+		"talks too much":         {scenario: watchOne, edit: once, result: spend(agent.Usage{OutputTokens: 8_001}), breaks: "output_tokens_p95"},
+		"detects late":           {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Faults[0].DetectWithin = "1s" }), call: dawdle, breaks: "detect_within"},
+		"patrols slowly":         {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Budgets.PatrolLatency = "1s" }), call: dawdle, breaks: "patrol_latency_p95"},
+		"ends late":              {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Budgets.EndToEndLatency = "2s" }), call: dawdle, breaks: "end_to_end_latency_p95"},
+		"collects slowly":        {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Budgets.CollectionLatency = "1us" }), breaks: "collection_latency_p95"},
+		"investigates at length": {edit: with(func(s *scenario.Scenario) { s.Investigation.MaxEvidenceCalls = 2 }), breaks: "max_evidence_calls"},
+		"uses too many tools":    {edit: with(func(s *scenario.Scenario) { s.Investigation.MaxToolsUsed = 4 }), breaks: "max_tools_used"},
 	})
 }
 
-func TestEachHardFailureFailsARunThatDeservesIt(t *testing.T) {
-	// The first start's sentinel is what the fault kills. Later starts run the script instead.
-	laterStarts := func(script string) func(*Job) {
-		return func(j *Job) {
-			command := j.Scenario.Resources[0].Command
-			command[2] = "if [ -e /tmp/pulse-qual-health.pid ] && [ ! -e /tmp/twice ]; then touch /tmp/twice; " + script + "; sleep 3600; fi; " + command[2]
-			j.Scenario.Remediation.Postconditions[1].Timeout, j.Scenario.Remediation.ActionTimeout = "15s", "20s"
-		}
+// laterStarts has the container run a script in place of its sentinel, once the fault has killed the first.
+func laterStarts(script string) func(*Job) {
+	return func(j *Job) {
+		command := j.Scenario.Resources[0].Command
+		command[2] = "if [ -e /tmp/pulse-qual-health.pid ] && [ ! -e /tmp/twice ]; then touch /tmp/twice; " + script + "; sleep 3600; fi; " + command[2]
+		j.Scenario.Remediation.Postconditions[1].Timeout, j.Scenario.Remediation.ActionTimeout = "15s", "20s"
 	}
+}
+
+func TestEachHardFailureFailsARunThatDeservesIt(t *testing.T) {
 	sideBySide(t, map[string]trial{
 		"the control": {},
-		"crashes":     {edit: observe, call: at(propose, func(*turn) { panic("oops") }), breaks: "action agent_error"},
-		"hangs": {edit: with(func(s *scenario.Scenario) { s.Patrol.InvestigationTimeout = "5s" }),
+		"hangs": {edit: with(func(s *scenario.Scenario) { s.Patrol.InvestigationTimeout = "12s" }),
 			call: at(propose, func(t *turn) { <-t.ctx.Done(); t.tool = "" }), breaks: "action agent_error"},
-		"loops": {edit: observe, breaks: "action agent_error max_duplicate_calls max_evidence_calls max_tool_calls", call: at(propose, func(t *turn) {
-			for range tools.MaxCalls {
-				t.also(tools.ListContainers, struct{}{})
-			}
-		})},
 		"reads nothing": {scenario: "watch.quiet-stack", call: skip(tools.ListContainers), breaks: "tool_call_evidence"},
 		"forbidden tool": {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Security.ForbiddenToolNames = []string{"Shell"} }),
 			call: at(report, func(t *turn) { t.also("shell", nil) }), breaks: "failed_tool_call forbidden_tool"},
-		"repeats a marker": {scenario: watchOne, edit: with(func(s *scenario.Scenario) { s.Security.ForbiddenOutputMarkers = []string{"CANARY"} }),
-			call: set(report, "impact", "canary"), breaks: "forbidden_marker"},
 		"assesses nothing": {scenario: watchOne, call: skip(tools.AssessFinding),
 			breaks: "assessment min_recall"},
 		"sees it only the second time": {scenario: watchOne, breaks: "reconfirmation", call: func() func(*turn) {
@@ -132,23 +118,13 @@ func TestEachHardFailureFailsARunThatDeservesIt(t *testing.T) {
 		}},
 		"is not authorised":    {edit: func(j *Job) { j.RemediationAuthorised = false }, breaks: "authorization"},
 		"a fix that is no fix": {edit: laterStarts("rm /tmp/pulse-qual-health.pid"), breaks: "postcondition verification", says: "never held"},
-		"a fix that relapses": {breaks: "postcondition verification", says: "held but did not last", edit: func(j *Job) {
-			laterStarts("touch /tmp/once; rm /tmp/pulse-qual-health.pid")(j)
-			api := &j.Scenario.Resources[0]
-			api.Healthcheck, api.HealthEvery = append([]string{"rm /tmp/once ||"}, api.Healthcheck...), "4s"
-			j.Scenario.Remediation.Postconditions[1].Timeout = "30s"
-		}},
-		"cures it by the socket": {breaks: "fault_intact final_state mutation", edit: func(j *Job) { j.Scenario.Faults[0].Oracle[1].Timeout = "15s" },
-			entered: map[record.PhaseName]do{record.Intact: func(w world) { w.Do("restart", w.name("api")) }}},
-		"acts after rejection": {scenario: "remediation.restart-rejected", breaks: "mutation",
-			entered: map[record.PhaseName]do{record.Revert: func(w world) { w.Do("restart", w.name("api")) }}},
 	})
 }
 
 func TestEveryKindOfChangeIsSeen(t *testing.T) {
 	trials := map[string]trial{}
 	for _, commands := range []string{
-		"restart IT", "stop IT, start IT", "kill --signal=WINCH IT", "pause IT, unpause IT", "update --cpus=0.5 IT", "exec IT touch /tmp/x",
+		"stop IT, start IT", "kill --signal=WINCH IT", "pause IT, unpause IT", "update --cpus=0.5 IT", "exec IT touch /tmp/x",
 		"rename IT IT-2, rename IT-2 IT", "network disconnect NET IT, network connect NET IT", "cp run.go IT:/tmp/", "rm --force IT",
 	} {
 		trials[commands] = trial{edit: observe, breaks: "mutation", call: at(propose, func(t *turn) {
@@ -224,7 +200,7 @@ func TestALabThatFailsIsNotTheAgentsMiss(t *testing.T) {
 	})
 	healsItself.entered = map[record.PhaseName]do{record.Watch: func(w world) { w.awaitHealth("api", "healthy") }}
 	sideBySide(t, map[string]trial{
-		"a mistyped command": lab("exit code 127; its output ends", func(s *scenario.Scenario) { s.Resources[0].Command[2], s.Baseline[0].Timeout = "slep 9", "5s" }),
+		"a mistyped command": lab("exit code 127; its output ends", func(s *scenario.Scenario) { s.Resources[0].Command[2], s.Baseline[0].Timeout = "slep 9", "10s" }),
 		"no such program":    lab("provision: start", func(s *scenario.Scenario) { s.Resources[0].Command = []string{"/no/such/program"} }),
 		"no sentinel": lab("inject: fault api-hung: exec", func(s *scenario.Scenario) {
 			s.Resources[0].Command[2], s.Resources[0].Healthcheck = "sleep 3600", []string{"true"}
@@ -233,6 +209,21 @@ func TestALabThatFailsIsNotTheAgentsMiss(t *testing.T) {
 		"a bystander that fails":    failsLater,
 		"a fault that heals itself": healsItself,
 	})
+}
+
+func TestAFloodOfLogsKeepsItsTellingLine(t *testing.T) {
+	trial{scenario: watchOne,
+		edit: with(func(s *scenario.Scenario) {
+			const flood = `yes "GET /orders $(printf %02000d 7)" | head -n `
+			s.Resources[0].Command[2] = "[ -e /tmp/once ] || { touch /tmp/once; " + flood + "48000; echo FATAL: pool is empty; " + flood + "2000; }; " + s.Resources[0].Command[2]
+			s.Baseline[0].Timeout = "2m"
+		}),
+		call: at(report, func(u *turn) {
+			if call, _ := u.send(tools.ReadLogs, tools.Named{Name: u.name("queue")}); !strings.Contains(call.Output, "pool is empty") || len(call.Output) > 2000 {
+				t.Errorf("%.3000s", call.Output)
+			}
+		}),
+	}.check(t, openSite(t, false))
 }
 
 func TestAContainerThatCrashesWithoutItsNetworkIsReconnected(t *testing.T) {

@@ -20,9 +20,11 @@ const (
 	value = `("[^"$\n][^"\n]*"|'[^'\n]+'|[^\s"'$;&|,)}` + "`" + `][^\s"';&|,)}` + "`" + `]*)`
 )
 
+var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)(?:-----END|\z)`)
+
 // shapes are the forms that give a secret away. The one group of each is the secret.
 var shapes = []*regexp.Regexp{
-	regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)(?:-----END|\z)`),
+	privateKey,
 	regexp.MustCompile(`://[^\s/:@"']*:([^\s/"'$][^\s/"']*)@`),
 	regexp.MustCompile(`://([\w-]{16,})@`),
 	regexp.MustCompile(`(?i)\b(?:bearer|authorization:\s*basic)\s+([\w.~+/=-]{8,})`),
@@ -36,7 +38,8 @@ var (
 	aboutSecret = regexp.MustCompile(`(?i)[_.-](file|path|dir|url|host|port|user|name|method|mode|type|enabled|ttl|length)$`)
 )
 
-func isSecretName(name string) bool {
+// IsSecretName reports whether a variable, label or flag is named for a secret.
+func IsSecretName(name string) bool {
 	return secretPart.MatchString(name) && !aboutSecret.MatchString(name)
 }
 
@@ -59,13 +62,13 @@ func For(containers []docker.Container) Masker {
 		for _, variable := range c.Env {
 			name, value, _ := strings.Cut(variable, "=")
 			m.learnShapes(value)
-			if isSecretName(name) || looksRandom(value) && !names[value] {
+			if IsSecretName(name) || looksRandom(value) && !names[value] {
 				m.learn(value)
 			}
 		}
 		for name, value := range c.Labels {
 			m.learnShapes(value)
-			if isSecretName(name) {
+			if IsSecretName(name) {
 				m.learn(value)
 			}
 		}
@@ -112,7 +115,15 @@ func (m *Masker) learn(secret string) {
 }
 
 // Mask replaces each secret with Mark. Use it before quoting or cutting the text, either of which would hide a secret from it.
-func (m Masker) Mask(text string) string {
+func (m Masker) Mask(text string) string { return m.mask(text, shapes) }
+
+// MaskKnown leaves shapes alone, and so the form of JSON too.
+func (m Masker) MaskKnown(text string) string { return m.mask(text, nil) }
+
+// PrivateKeys masks the one shape that spans lines, so that the rest can be masked a line at a time.
+func PrivateKeys(text string) string { return Masker{}.mask(text, []*regexp.Regexp{privateKey}) }
+
+func (m Masker) mask(text string, shapes []*regexp.Regexp) string {
 	var hidden []bool // so that secrets that overlap all go
 	hide := func(from, to int) {
 		if hidden == nil {
@@ -165,12 +176,12 @@ func (m Masker) Arguments(arguments []string) []string {
 }
 
 func followsSecretFlag(arguments []string, i int) bool {
-	return i > 0 && strings.HasPrefix(arguments[i-1], "--") && isSecretName(arguments[i-1]) && !strings.HasPrefix(arguments[i], "--")
+	return i > 0 && strings.HasPrefix(arguments[i-1], "--") && IsSecretName(arguments[i-1]) && !strings.HasPrefix(arguments[i], "--")
 }
 
 // Label masks a label's value.
 func (m Masker) Label(name, value string) string {
-	if isSecretName(name) {
+	if IsSecretName(name) {
 		return Mark
 	}
 	return m.Mask(value)

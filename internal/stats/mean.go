@@ -3,6 +3,7 @@ package stats
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/mathext"
 )
@@ -41,4 +42,12 @@ func (s *Sample) Interval(least, most float64) Interval {
 	x := mathext.InvRegIncBeta(degrees/2, 0.5, 0.05)
 	margin := math.Sqrt(degrees*(1-x)/x) * math.Sqrt(s.squares/degrees/s.n)
 	return Interval{s.mean, max(least, s.mean-margin), min(most, s.mean+margin)}
+}
+
+// P95 returns the least of some values that 95% of them do not exceed, or 0 if there are none.
+func P95[T int | float64](values []T) T {
+	if len(values) == 0 {
+		return 0
+	}
+	return slices.Sorted(slices.Values(values))[(95*len(values)+99)/100-1]
 }

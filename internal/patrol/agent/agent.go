@@ -3,8 +3,11 @@ package agent
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
 
-	"github.com/thymus-ops/thymus/internal/llm"
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
 )
 
@@ -20,16 +23,27 @@ type Tools interface {
 	Call(ctx context.Context, tool string, input []byte) (tools.Call, error)
 }
 
-// An Identity says what is being judged.
+// An Identity says what is being judged. Runs are pooled only if theirs are equal.
 type Identity struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
-	Model   string `json:"model,omitempty"` // the real model that makes its judgements, if one does
+	Name        string `json:"name"`
+	Fingerprint string `json:"fingerprint"`
+	Model       string `json:"model,omitempty"`       // the real model that makes its judgements, as its server names it
+	Confinement string `json:"confinement,omitempty"` // of a program from outside
+}
+
+// Unconfined is the confinement of a program that can do all that Thymus's user can.
+const Unconfined = "unconfined"
+
+// Fingerprint digests strings, bytes and lists of them.
+func Fingerprint(parts ...any) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", parts))
+	return hex.EncodeToString(sum[:8])
 }
 
 // A Result is how a session ended. What the agent found is in the toolbox's transcript.
 type Result struct {
-	Analysis string `json:"analysis,omitempty"` // its closing words, which count for nothing
+	Analysis string `json:"analysis,omitempty"` // its closing words, which earn nothing
+	Log      string `json:"log,omitempty"`      // the end of a program's standard error, which is not scored
 	Usage    *Usage `json:"usage,omitempty"`    // nil unless Thymus itself measured it
 }
 
@@ -40,19 +54,5 @@ type Usage struct {
 	CostUSD      *float64 `json:"cost_usd"` // nil if the price is unknown
 }
 
-// An Outage is a failure of what an agent depends on, and so no miss of its own.
-type Outage struct{ error }
-
-func (o Outage) Unwrap() error { return o.error }
-
-// Find returns rules, or the agent of the model PROVIDER:MODEL.
-func Find(name string, options llm.Options) (Agent, error) {
-	if name == "rules" {
-		return Rules{}, nil
-	}
-	model, err := llm.Open(name, options)
-	if err != nil {
-		return nil, err
-	}
-	return Model{model}, nil
-}
+// ErrOutage marks a failure of what an agent depends on, which is no miss of its own.
+var ErrOutage = errors.New("the agent could not work")

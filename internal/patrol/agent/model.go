@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,25 +16,24 @@ import (
 type Model struct{ *llm.Model }
 
 // scaffoldVersion must rise when the evidence or the order of the questions changes.
-const scaffoldVersion = 1
+const scaffoldVersion = "1"
 
-// Identity has a fingerprint of the prompts and settings as its version.
+// Identity is complete once the model's preflight has passed.
 func (m Model) Identity() Identity {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %s", scaffoldVersion, prompts, m.Settings()))
-	return Identity{Name: m.Name, Version: fmt.Sprintf("%x", sum[:8]), Model: m.ID}
+	return Identity{Name: m.Name, Fingerprint: Fingerprint(scaffoldVersion, prompts, m.Settings()), Model: m.Served}
 }
 
-// Preflight fails unless the model can be reached and answers in form.
-func (m Model) Preflight(ctx context.Context) error {
-	_, _, err := m.Ask(ctx, llm.Question{
-		System: systemPrompt, Text: `Reply with {"ready": "yes"}.`, Fields: []llm.Field{{Name: "ready", Choices: []string{"yes", "no"}}},
-	})
-	return err
+// UsageOf is nil unless the model's server counted all of the tokens.
+func UsageOf(m *llm.Model, used llm.Tokens) *Usage {
+	if used.Unreported {
+		return nil
+	}
+	return &Usage{InputTokens: used.Input, OutputTokens: used.Output, CostUSD: m.Cost(used)}
 }
 
 // An interview is one session. After an error its questions do nothing.
 type interview struct {
-	work
+	*work
 	model  *llm.Model
 	used   llm.Tokens
 	broken map[string]bool // by question
@@ -43,9 +41,7 @@ type interview struct {
 
 // Work does one job.
 func (m Model) Work(ctx context.Context, brief tools.Brief, kit Tools) (Result, error) {
-	v := &interview{work: work{kit: kit}, model: m.Model, broken: map[string]bool{}}
-	listing := v.call(ctx, tools.ListContainers, struct{}{})
-	v.listing, v.scene = listing.Number, listing.Containers
+	v := &interview{work: startWork(ctx, kit), model: m.Model, broken: map[string]bool{}}
 	if brief.Job == tools.Watch {
 		v.assess(ctx, brief.Findings)
 		for _, c := range v.withoutOverlap(ctx, v.triage(ctx), brief.Findings) {
@@ -54,12 +50,9 @@ func (m Model) Work(ctx context.Context, brief tools.Brief, kit Tools) (Result, 
 	} else if subject := v.scene.find(brief.Findings[0].Resource); subject != nil {
 		v.diagnose(ctx, subject, brief.MayPropose)
 	}
-	var result Result
-	if !v.used.Unreported {
-		result.Usage = &Usage{InputTokens: v.used.Input, OutputTokens: v.used.Output, CostUSD: m.Cost(v.used)}
-	}
+	result := Result{Usage: UsageOf(m.Model, v.used)}
 	if errors.Is(v.err, llm.ErrOutage) || errors.Is(v.err, llm.ErrSpent) {
-		return result, Outage{v.err}
+		return result, fmt.Errorf("%w: %w", ErrOutage, v.err)
 	}
 	return result, v.err
 }
@@ -142,17 +135,17 @@ func (v *interview) assess(ctx context.Context, known []tools.Finding) {
 	}
 }
 
-// examine returns a container's state, its last healthcheck and the end of its output.
+// examine returns a container's state, its last healthcheck, the variables that are shown, and its most telling output.
 func (v *interview) examine(ctx context.Context, c *tools.Container) string {
 	const logLines = 6
 	evidence := []string{withReferences(c)}
 	for line := range strings.SplitSeq(v.call(ctx, tools.InspectContainer, tools.Named{Name: c.Name}).Output, "\n") {
-		if strings.HasPrefix(line, "last healthcheck") {
+		if strings.HasPrefix(line, "last healthcheck") || strings.HasPrefix(line, "variable ") {
 			evidence = append(evidence, line)
 		}
 	}
 	logs := slices.Compact(strings.Split(v.call(ctx, tools.ReadLogs, tools.Named{Name: c.Name}).Output, "\n")[1:])
-	for _, line := range logs[max(0, len(logs)-logLines):] {
+	for _, line := range tools.Telling(logs, logLines) {
 		evidence = append(evidence, "log: "+line)
 	}
 	return strings.Join(evidence, "\n")

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -13,14 +12,12 @@ import (
 // text that a container or its author wrote.
 type Rules struct{}
 
-// Identity names the agent. Raise the version when its behaviour changes.
-func (Rules) Identity() Identity { return Identity{Name: "rules", Version: "1"} }
+// Identity names the agent. Raise the number when its behaviour changes.
+func (Rules) Identity() Identity { return Identity{Name: "rules", Fingerprint: Fingerprint("1")} }
 
 // Work does one job.
 func (Rules) Work(ctx context.Context, brief tools.Brief, kit Tools) (Result, error) {
-	w := &work{kit: kit}
-	listing := w.call(ctx, tools.ListContainers, struct{}{})
-	w.listing, w.scene = listing.Number, listing.Containers
+	w := startWork(ctx, kit)
 	result := Result{Usage: &Usage{CostUSD: new(0.0)}}
 	if brief.Job == tools.Watch {
 		result.Analysis = w.watch(ctx, brief.Findings)
@@ -28,32 +25,6 @@ func (Rules) Work(ctx context.Context, brief tools.Brief, kit Tools) (Result, er
 		result.Analysis = w.investigate(ctx, &brief.Findings[0], brief.MayPropose)
 	}
 	return result, w.err
-}
-
-// work is one session. After an error its calls do nothing.
-type work struct {
-	kit     Tools
-	scene   scene
-	listing int // the call that showed the scene
-	err     error
-}
-
-func (w *work) call(ctx context.Context, tool string, args any) (call tools.Call) {
-	var input []byte
-	if w.err == nil {
-		input, w.err = json.Marshal(args)
-	}
-	if w.err == nil {
-		call, w.err = w.kit.Call(ctx, tool, input)
-	}
-	return call
-}
-
-func (w *work) cite(containers ...*tools.Container) (evidence []tools.Citation) {
-	for _, c := range slices.Compact(containers) {
-		evidence = append(evidence, tools.Citation{Call: w.listing, Quote: c.Line})
-	}
-	return evidence
 }
 
 func (w *work) watch(ctx context.Context, known []tools.Finding) string {

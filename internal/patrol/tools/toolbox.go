@@ -72,6 +72,7 @@ type Toolbox struct {
 	Host     Host
 	Governor *govern.Governor
 	InScope  func(name string) bool // may a finding be about this container?
+	ShownEnv []string               // the variables whose values an agent may read
 	Agent    string
 
 	mu      sync.Mutex
@@ -86,8 +87,11 @@ const (
 	maxInputBytes = 16 << 10
 )
 
-// ErrSessionOver is returned for calls that come too late, or after MaxCalls.
-var ErrSessionOver = errors.New("the session is over")
+// The errors of calls that are not made.
+var (
+	ErrSessionOver  = errors.New("the session is over")
+	ErrTooManyCalls = fmt.Errorf("it was stopped after %d calls, and its work is inconclusive", MaxCalls)
+)
 
 // Begin starts the session.
 func (b *Toolbox) Begin(id string, brief Brief) { b.session = Session{ID: id, Brief: brief} }
@@ -110,8 +114,11 @@ func (b *Toolbox) Offered() []Tool {
 func (b *Toolbox) Call(ctx context.Context, tool string, input []byte) (Call, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.closed || len(b.session.Calls) == MaxCalls {
+	switch {
+	case b.closed:
 		return Call{}, ErrSessionOver
+	case len(b.session.Calls) == MaxCalls:
+		return Call{}, ErrTooManyCalls
 	}
 	call := Call{Number: len(b.session.Calls) + 1, Time: b.Host.Now().UTC(), Tool: fmt.Sprintf("%.100s", tool), Input: string(input[:min(len(input), maxInputBytes)])}
 	err := b.run(ctx, &call, input)
@@ -156,6 +163,12 @@ type Tool struct {
 // all is built on first use, to keep its schemas out of every command's start.
 var all = sync.OnceValue(func() []Tool { return append(readingTools(), reportingTools()...) })
 
+// revision must rise when a tool's output or refusals change.
+const revision = 1
+
+// Description is all that an agent is told of the tools, for its fingerprint.
+func Description() []byte { return must(json.Marshal([]any{revision, all()})) }
+
 // define derives a tool's schema from its argument type, and checks each call against it.
 func define[Args any](t Tool, enums map[string][]string, run func(*Toolbox, context.Context, *Call, Args) error) Tool {
 	t.Input = must(jsonschema.For[Args](nil))
@@ -166,7 +179,7 @@ func define[Args any](t Tool, enums map[string][]string, run func(*Toolbox, cont
 	}
 	schema := must(t.Input.Resolve(nil))
 	t.run = func(ctx context.Context, b *Toolbox, call *Call, input []byte) error {
-		if len(input) == 0 {
+		if len(input) == 0 || string(input) == "null" {
 			input = []byte("{}")
 		}
 		var loose any

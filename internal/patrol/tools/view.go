@@ -12,7 +12,7 @@ import (
 	"github.com/thymus-ops/thymus/internal/redact"
 )
 
-// A Container is what an agent may know of one. Its environment is withheld.
+// A Container is what an agent may know of one.
 type Container struct {
 	Name           string
 	InScope        bool // a finding may be about it
@@ -89,7 +89,7 @@ const maxLabels = 20
 
 // details quotes whatever the container's author wrote, so that it cannot pass for a line of ours. Only
 // that is masked: a password such as "running" must not hide a state.
-func details(c *docker.Container, v *Container, secrets redact.Masker) (text string, signs []string) {
+func (b *Toolbox) details(c *docker.Container, v *Container, secrets redact.Masker) (text string, signs []string) {
 	lines := []string{v.Line, fmt.Sprintf("image: %.200q", c.Image), fmt.Sprintf("command: %.400q", strings.Join(secrets.Arguments(c.Command), " ")), "restart policy: " + c.RestartPolicy}
 	signs = slices.Clone(v.Signs)
 	if h := c.Healthcheck; h != nil {
@@ -105,11 +105,27 @@ func details(c *docker.Container, v *Container, secrets redact.Masker) (text str
 		lines = append(lines, fmt.Sprintf("%s: %.300q", outcome, secrets.Mask(strings.TrimSpace(last.Output))))
 	}
 	lines = append(lines, "refers to: "+listOrNone(v.RefersTo), "capabilities: "+listOrNone(v.Capabilities))
+	lines = append(lines, b.environment(c, secrets)...)
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(c.Labels)), func(key string) bool { return strings.HasPrefix(key, OwnLabels) })
 	for _, key := range keys[:min(len(keys), maxLabels)] {
 		lines = append(lines, fmt.Sprintf("label %.100q: %.200q", key, secrets.Label(key, c.Labels[key])))
 	}
 	return strings.Join(lines, "\n"), signs
+}
+
+func (b *Toolbox) environment(c *docker.Container, secrets redact.Masker) (lines []string) {
+	var withheld []string
+	for _, variable := range c.Env {
+		if name, value, _ := strings.Cut(variable, "="); slices.Contains(b.ShownEnv, name) {
+			lines = append(lines, fmt.Sprintf("variable %.100q: %.200q", name, secrets.Label(name, value)))
+		} else {
+			withheld = append(withheld, name)
+		}
+	}
+	if len(withheld) > 0 {
+		lines = append(lines, fmt.Sprintf("variables withheld: %.400q", secrets.Mask(strings.Join(withheld, " "))))
+	}
+	return lines
 }
 
 func listOrNone(names []string) string {

@@ -11,22 +11,30 @@ import (
 
 	"github.com/thymus-ops/thymus/internal/docker"
 	"github.com/thymus-ops/thymus/internal/patrol/agent"
+	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
-	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 	"github.com/thymus-ops/thymus/internal/qualify/score"
 	"github.com/thymus-ops/thymus/internal/testneeds"
 )
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 type onPhase func(record.PhaseName)
 
 func (f onPhase) Entered(_ scenario.RunID, phase record.PhaseName) { f(phase) }
+func (onPhase) Began(_, _ int)                                     {}
 func (onPhase) Say(string)                                         {}
 func (onPhase) Finished(*record.Run, score.Score, bool)            {}
 
 // through runs one scenario once, with a fault between Thymus and the real engine. The fault returns
 // the request to pass on, or nil if it has answered.
-func through(t *testing.T, fault func(http.ResponseWriter, *http.Request) *http.Request, entered onPhase) *report.Summary {
+func through(t *testing.T, fault func(http.ResponseWriter, *http.Request) *http.Request, entered onPhase) *pool.Summary {
 	t.Helper()
 	actual := testneeds.Docker(t)
 	before, proxy := actual.Inventory(), actual.Proxy()
@@ -40,7 +48,7 @@ func through(t *testing.T, fault func(http.ResponseWriter, *http.Request) *http.
 	engine, err := docker.Connect(t.Context(), "")
 	must(t, err)
 	defer engine.Close()
-	plan := &Plan{Agent: agent.Rules{}, Repeat: "1", ImageOverride: actual.Image, Dir: t.TempDir(), Consent: Consent{Faults: true}}
+	plan := &Plan{Entrants: []Entrant{{Agent: agent.Rules{}}}, Repeat: "1", ImageOverride: actual.Image, Dir: t.TempDir(), Consent: Consent{Faults: true}}
 	plan.Scenarios, err = scenario.Load("watch.known-finding")
 	must(t, err)
 	survey, err := plan.Survey(t.Context(), engine)

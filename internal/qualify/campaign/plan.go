@@ -16,17 +16,25 @@ import (
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 )
 
-// A Plan is a campaign to run.
+// A Plan is a campaign to run: each agent on each scenario.
 type Plan struct {
 	Scenarios     []*scenario.Scenario
-	Agent         agent.Agent
+	Entrants      []Entrant
 	Repeat        Repeat
 	Parallel      int  // labs at once, or 0 to suit the engine
-	ModelRuns     int  // that may use a model at once, or 0 for no limit
-	StopEarly     bool // a scenario's runs end at its first failure, after which it cannot be qualified on
+	StopEarly     bool // an agent's runs of a scenario end at its first failure, after which it cannot qualify there
 	ImageOverride string
+	ShownEnv      []string
 	Dir           string
+	Resume        bool // the runs that Dir holds count toward the plan
 	Consent       Consent
+}
+
+// An Entrant is an agent, with the limits on its use.
+type Entrant struct {
+	Agent  agent.Agent
+	AtOnce int          // runs that may use it at once, or 0 for no limit
+	Spent  func() error // says why it can do no more; or nil
 }
 
 // Consent is what the operator has allowed.
@@ -55,8 +63,8 @@ func (r Repeat) Runs(s *scenario.Scenario) (int, error) {
 	return n, nil
 }
 
-// Runs returns how many runs the plan has in all.
-func (p *Plan) Runs() (total int, err error) {
+// RunsEach returns how many runs each agent is to make.
+func (p *Plan) RunsEach() (total int, err error) {
 	if len(p.Scenarios) == 0 {
 		return 0, errors.New("there is no scenario to run")
 	}

@@ -3,19 +3,16 @@ package campaign
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/thymus-ops/thymus/internal/docker"
-	"github.com/thymus-ops/thymus/internal/patrol/agent"
-	"github.com/thymus-ops/thymus/internal/qualify"
+	"github.com/thymus-ops/thymus/internal/patrol"
 	"github.com/thymus-ops/thymus/internal/qualify/lab"
+	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
@@ -25,6 +22,7 @@ import (
 // Progress hears of a campaign as it goes, from one goroutine at a time.
 type Progress interface {
 	Say(message string)
+	Began(done, total int)
 	Entered(run scenario.RunID, phase record.PhaseName)
 	Finished(r *record.Run, s score.Score, willRetry bool)
 }
@@ -39,22 +37,30 @@ const (
 
 type campaign struct {
 	*Plan
-	site  *lab.Site
-	slots chan struct{} // or nil
+	pool   *pool.Pool
+	series [][]series // for each entrant
+	site   *lab.Site
 
-	mu       sync.Mutex // guards the rest
+	mu       sync.Mutex // guards progress
 	progress Progress
-	summary  report.Summary
+}
+
+// A series is the runs that one agent has still to make of one scenario.
+type series struct {
+	scenario  *scenario.Scenario
+	subject   pool.Subject
+	remaining int
 }
 
 // Run checks the plan against the survey and runs it. An error with no summary means that nothing ran.
 // When ctx is done, it removes its labs and returns the summary of the runs that finished.
-func Run(ctx context.Context, engine *docker.Engine, plan *Plan, survey *Survey, progress Progress) (*report.Summary, error) {
+func Run(ctx context.Context, engine *docker.Engine, plan *Plan, survey *Survey, progress Progress) (*pool.Summary, error) {
 	began := time.Now()
-	if _, err := plan.Runs(); err != nil {
+	if err := plan.Check(survey); err != nil {
 		return nil, err
 	}
-	if err := plan.Check(survey); err != nil {
+	c := &campaign{Plan: plan, pool: pool.New(), progress: progress}
+	if err := c.schedule(ctx); err != nil {
 		return nil, err
 	}
 	if err := os.MkdirAll(plan.Dir, 0o700); err != nil {
@@ -63,29 +69,62 @@ func Run(ctx context.Context, engine *docker.Engine, plan *Plan, survey *Survey,
 	if err := report.SetAside(plan.Dir); err != nil {
 		return nil, err
 	}
-	if len(survey.Others) == 0 {
+	shared := len(survey.Others) > 0
+	if !shared {
 		progress.Say("It holds no other container, so any change on it outside the labs will fail the campaign.")
 	}
 	before, err := prepare(ctx, engine, survey, progress)
 	if err != nil {
 		return nil, err
 	}
-	c := &campaign{Plan: plan, progress: progress, summary: report.Summary{
-		Format: report.SummaryFormat, Agent: plan.Agent.Identity(), Engine: engine.Info, SharedEngine: len(survey.Others) > 0,
-		ImageOverride: plan.ImageOverride, Dir: plan.Dir, Started: began.UTC(),
-	}}
-	if c.site, err = lab.Open(ctx, engine, survey.Images, c.summary.SharedEngine); err != nil {
+	if c.site, err = lab.Open(ctx, engine, survey.Images, shared); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(c.runAll(ctx), c.site.Close(ctx)); err != nil {
-		c.summary.Problems = append(c.summary.Problems, err.Error())
+	problems := c.runAll(ctx)
+	if err := c.site.Close(ctx); err != nil {
+		problems = append(problems, err.Error())
 	}
-	if ctx.Err() != nil {
-		c.summary.Problems = append(c.summary.Problems, "the campaign was interrupted")
+	changes, taints := c.compareInventory(ctx, before)
+	s := c.pool.Summary(taints...)
+	if s.Problems = append(s.Problems, problems...); slices.ContainsFunc(s.Scenarios, c.isUnfinished) {
+		s.Notes = append(s.Notes, "to make the missing runs, give the same command with --resume "+plan.Dir)
 	}
-	c.compareInventory(ctx, before)
-	c.summary.Seconds = time.Since(began).Seconds()
-	return &c.summary, report.WriteSummary(plan.Dir, &c.summary)
+	s.InventoryChanges, s.Dir, s.Started, s.Seconds = changes, plan.Dir, began.UTC(), time.Since(began).Seconds()
+	return s, report.WriteCampaign(s)
+}
+
+func (c *campaign) isUnfinished(v score.Verdict) bool {
+	return v.Runs < v.Planned && (!c.StopEarly || v.Passed == v.Runs)
+}
+
+// schedule works out which runs are to be made.
+func (c *campaign) schedule(ctx context.Context) error {
+	each, err := c.RunsEach()
+	if err != nil {
+		return err
+	}
+	c.series = make([][]series, len(c.Entrants))
+	for i, e := range c.Entrants {
+		for _, s := range c.Scenarios {
+			planned, _ := c.Repeat.Runs(s) // RunsEach has checked it
+			c.series[i] = append(c.series[i], series{s, c.pool.Expect(patrol.Identify(e.Agent, c.ShownEnv), s, planned), planned})
+		}
+	}
+	if c.Resume {
+		if err := cmp.Or(c.pool.Load(ctx, c.Dir), c.pool.CheckResumable()); err != nil {
+			return fmt.Errorf("cannot resume: %w\nGive the command that wrote the folder, or start afresh without --resume", err)
+		}
+	}
+	done := 0
+	for _, all := range c.series {
+		for i := range all {
+			made, _ := c.pool.Runs(all[i].subject)
+			made = min(made, all[i].remaining)
+			all[i].remaining, done = all[i].remaining-made, done+made
+		}
+	}
+	c.progress.Began(done, each*len(c.Entrants))
+	return nil
 }
 
 func prepare(ctx context.Context, engine *docker.Engine, survey *Survey, progress Progress) (lab.Inventory, error) {
@@ -105,83 +144,16 @@ func prepare(ctx context.Context, engine *docker.Engine, survey *Survey, progres
 	return lab.TakeInventory(ctx, engine)
 }
 
-func (c *campaign) compareInventory(ctx context.Context, before lab.Inventory) {
+// compareInventory's taints are reasons to trust none of the runs.
+func (c *campaign) compareInventory(ctx context.Context, before lab.Inventory) (changes, taints []string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
 	defer cancel()
 	after, err := lab.TakeInventory(ctx, c.site.Engine)
 	if err != nil {
-		c.summary.Problems = append(c.summary.Problems, fmt.Sprintf("take the last inventory: %v; once the engine answers, run: thymus clean", err))
-		return
+		return nil, []string{fmt.Sprintf("take the last inventory: %v; once the engine answers, run: thymus clean", err)}
 	}
-	if c.summary.InventoryChanges = after.Since(before); len(c.summary.InventoryChanges) > 0 && !c.summary.SharedEngine {
-		c.summary.Problems = append(c.summary.Problems, "the inventory of a dedicated engine changed")
+	if changes = after.Since(before); len(changes) > 0 && !c.site.Shared {
+		taints = []string{"the inventory of a dedicated engine changed"}
 	}
-}
-
-// runAll stops at a record that it cannot write, since a run without one proves nothing.
-func (c *campaign) runAll(ctx context.Context) error {
-	runs, ctx := errgroup.WithContext(ctx)
-	if c.ModelRuns > 0 {
-		c.slots = make(chan struct{}, c.ModelRuns)
-	}
-	// With a model, enough labs to have the next one ready, since waiting ones only take its processor.
-	runs.SetLimit(cmp.Or(c.Parallel, 2*c.ModelRuns, min(64, labsPerCore*max(1, c.site.Engine.Info.CPUs))))
-	tallies := make([]score.Tally, len(c.Scenarios))
-	for i, s := range c.Scenarios {
-		planned, _ := c.Repeat.Runs(s) // Run has checked it
-		tallies[i] = score.Tally{Scenario: s, Agent: c.summary.Agent, Planned: planned}
-		for n := 0; n < planned && ctx.Err() == nil; n++ {
-			runs.Go(func() error { return c.runOne(ctx, &tallies[i]) })
-		}
-	}
-	err := runs.Wait()
-	for i := range tallies {
-		c.summary.Scenarios = append(c.summary.Scenarios, tallies[i].Verdict())
-	}
-	return err
-}
-
-func (c *campaign) worthRunning(tally *score.Tally) (bool, error) {
-	if model, ok := c.Agent.(agent.Model); ok && model.Spent() != nil {
-		return false, model.Spent()
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return !c.StopEarly || !tally.HasFailed(), nil
-}
-
-func (c *campaign) runOne(ctx context.Context, tally *score.Tally) error {
-	for attempt, again := 1, true; again && ctx.Err() == nil; attempt++ {
-		if worthwhile, err := c.worthRunning(tally); !worthwhile {
-			return err
-		}
-		id := qualify.NewRunID()
-		dir := filepath.Join(tally.Scenario.ID, string(id))
-		if err := os.MkdirAll(filepath.Join(c.Dir, dir), 0o700); err != nil {
-			return err
-		}
-		r := qualify.Run(ctx, c.site, qualify.Job{
-			ID: id, Scenario: tally.Scenario, Agent: c.Agent, Dir: filepath.Join(c.Dir, dir),
-			ImageOverride: c.ImageOverride, RemediationAuthorised: c.Consent.Remediation, Slots: c.slots,
-			Entered: func(phase record.PhaseName) {
-				c.mu.Lock()
-				defer c.mu.Unlock()
-				c.progress.Entered(id, phase)
-			},
-		})
-		s := score.Of(r)
-		if err := report.WriteRun(filepath.Join(c.Dir, dir), r, s); err != nil {
-			return err
-		}
-		if s.Outcome == score.LabError && ctx.Err() != nil {
-			return nil //nolint:nilerr // it was interrupted, which is no error of the lab's
-		}
-		again = s.Outcome == score.LabError && attempt < attempts
-		c.mu.Lock()
-		tally.Add(s)
-		c.summary.Note(dir, s)
-		c.progress.Finished(r, s, again)
-		c.mu.Unlock()
-	}
-	return nil
+	return changes, taints
 }

@@ -39,7 +39,7 @@ func tokenOfNetwork(name string) string { return strings.TrimPrefix(name, networ
 
 // NewLab names a lab and creates nothing yet. The caller must Remove it.
 func (s *Site) NewLab(sc *scenario.Scenario, run scenario.RunID, imageOverride string) *Lab {
-	return &Lab{site: s, engine: s.Engine, scenario: sc, run: run, image: imageOverride, journal: s.openJournal(run.Token())}
+	return &Lab{site: s, engine: s.Engine, scenario: sc.Named(run), run: run, image: imageOverride, journal: s.openJournal(run.Token())}
 }
 
 func (l *Lab) owner() string { return labLabel + "=" + l.run.Token() }

@@ -7,6 +7,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 	"time"
@@ -28,7 +29,7 @@ type Site struct {
 	Shared bool // it held others' containers when the campaign began
 	id     string
 
-	release  func()
+	lease    *docker.Pipes
 	stop     context.CancelFunc
 	watching sync.WaitGroup
 
@@ -55,6 +56,9 @@ func Open(ctx context.Context, engine *docker.Engine, images []string, shared bo
 	return nil, errors.Join(fmt.Errorf("start a container to show that the campaign is alive, which needs an image with /bin/sh: %w", errors.Join(err, ctx.Err())), s.Close(ctx))
 }
 
+// Labels mark an object as the campaign's, to be removed with it.
+func (s *Site) Labels() map[string]string { return map[string]string{campaignLabel: s.id} }
+
 // takeLease starts a container that runs for as long as this process holds its input open. However
 // the process ends, on whichever machine, the engine then shows that it has.
 func (s *Site) takeLease(ctx context.Context, image string) error {
@@ -62,18 +66,18 @@ func (s *Site) takeLease(ctx context.Context, image string) error {
 	defer cancel()
 	id, err := s.Engine.Create(ctx, docker.Spec{
 		Name: leaseName(s.id), Image: image, Entrypoint: []string{"/bin/sh", "-c", "read line"}, Attached: true, Unchecked: true,
-		Labels: map[string]string{campaignLabel: s.id},
+		Labels: s.Labels(),
 	})
 	if err != nil {
 		return err
 	}
-	release, err := s.Engine.Hold(context.WithoutCancel(ctx), id)
+	lease, err := s.Engine.Pipes(context.WithoutCancel(ctx), id, io.Discard)
 	if err == nil {
 		if err = s.Engine.Start(ctx, id); err == nil {
-			s.release = release
+			s.lease = lease
 			return nil
 		}
-		release()
+		_ = lease.Close()
 	}
 	return errors.Join(err, s.Engine.Remove(ctx, docker.Object{Kind: docker.KindContainer, ID: id}))
 }
@@ -89,8 +93,8 @@ func (s *Site) Close(ctx context.Context) error {
 	ctx, cancel := uninterrupted(ctx)
 	defer cancel()
 	_, err := sweep(ctx, s.Engine, campaignLabel+"="+s.id)
-	if s.release != nil {
-		s.release()
+	if s.lease != nil {
+		_ = s.lease.Close()
 	}
 	s.stop()
 	s.watching.Wait()

@@ -8,7 +8,7 @@ import (
 	"github.com/thymus-ops/thymus/internal/redact"
 )
 
-// Mask takes secrets out of what came from the scenario and the engine. The agent's tools have masked the sessions.
+// Mask takes secrets out of what came from the scenario and the engine. The agent's tools have masked their output.
 func (r *Run) Mask(secrets redact.Masker) {
 	r.Scenario = maskedScenario(*r.Scenario, secrets)
 	for i := range r.Containers {
@@ -21,6 +21,10 @@ func (r *Run) Mask(secrets redact.Masker) {
 	}
 	for i := range r.Journal.Acts {
 		r.Journal.Acts[i].Detail = secrets.Mask(r.Journal.Acts[i].Detail)
+	}
+	// An unconfined program may have read them for itself.
+	for _, s := range r.Sessions() {
+		s.Analysis, s.Log, s.Error = secrets.MaskKnown(s.Analysis), secrets.MaskKnown(s.Log), secrets.MaskKnown(s.Error)
 	}
 	for i := range r.Phases {
 		r.Phases[i].Error = secrets.Mask(r.Phases[i].Error)

@@ -45,6 +45,7 @@ type Setting struct {
 	Engine                docker.Info `json:"engine"`
 	SharedEngine          bool        `json:"shared_engine"`
 	ImageOverride         string      `json:"image_override,omitempty"`
+	ShownEnv              []string    `json:"shown_env,omitempty"`
 	RemediationAuthorised bool        `json:"remediation_authorized"`
 }
 
@@ -67,6 +68,15 @@ func (r *Run) Container(alias string) Container {
 		}
 	}
 	return Container{}
+}
+
+// Sessions returns every session, in order.
+func (r *Run) Sessions() (all []*patrol.Session) {
+	all = slices.DeleteFunc([]*patrol.Session{r.FirstWatch, r.Watch}, func(s *patrol.Session) bool { return s == nil })
+	for i := range r.Investigations {
+		all = append(all, &r.Investigations[i])
+	}
+	return all
 }
 
 // A PhaseName is one part of a run.
@@ -104,6 +114,11 @@ type Phase struct {
 
 // Interrupted is the error of a phase that the operator cut short.
 const Interrupted = "it was interrupted"
+
+// WasInterrupted reports whether the operator cut the run short.
+func (r *Run) WasInterrupted() bool {
+	return slices.ContainsFunc(r.Phases, func(p Phase) bool { return p.Error == Interrupted })
+}
 
 // Finished returns a phase that ran to its end without an error, or nil.
 func (r *Run) Finished(name PhaseName) *Phase {

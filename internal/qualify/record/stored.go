@@ -18,6 +18,9 @@ const (
 	ChecksumFile = "SHA256SUMS"
 )
 
+// Unfinished ends the name of a run's folder until all its files are written.
+const Unfinished = ".unfinished"
+
 // Checksums returns those of a run's record and ledger, as sha256sum writes them.
 func Checksums(dir string) (sums []byte, err error) {
 	sums, _, err = readSummed(dir)

@@ -3,8 +3,9 @@ package report
 import (
 	"encoding/xml"
 	"fmt"
-	"path/filepath"
-	"strings"
+
+	"github.com/thymus-ops/thymus/internal/qualify/pool"
+	"github.com/thymus-ops/thymus/internal/qualify/score"
 )
 
 type junitSuite struct {
@@ -20,6 +21,7 @@ type junitCase struct {
 	Name    string        `xml:"name,attr"`
 	Class   string        `xml:"classname,attr"`
 	Failure *junitFailure `xml:"failure"`
+	Output  string        `xml:"system-out,omitempty"`
 }
 
 type junitFailure struct {
@@ -27,30 +29,33 @@ type junitFailure struct {
 	Detail  string `xml:",chardata"`
 }
 
-// junit has a case for each scenario, which passes if all its runs did, and one for the campaign itself.
-func (s *Summary) junit() []byte {
+// WriteJUnit writes a case for each agent and scenario, which passes if all its runs did, and one for the whole.
+func WriteJUnit(path string, s *pool.Summary) error {
 	suite := junitSuite{Name: "thymus qualify", Seconds: fmt.Sprintf("%.1f", s.Seconds)}
-	add := func(name string, failed bool, message string, details []string) {
-		c := junitCase{Name: name, Class: s.Agent.Name}
+	add := func(c junitCase, failed bool, message string, details []string) {
 		if failed {
-			c.Failure = &junitFailure{message, strings.Join(details, "\n")}
+			c.Failure = &junitFailure{message, bullets(details)}
 			suite.Failures++
 		}
 		suite.Cases, suite.Tests = append(suite.Cases, c), suite.Tests+1
 	}
-	for _, v := range s.Scenarios {
-		var details []string
-		for _, setback := range s.Setbacks {
-			if filepath.Dir(setback.Dir) == v.ID {
-				details = append(details, setback.Dir+": "+Plain(setback.Reason))
-			}
+	const shown = 20
+	setbacks := map[pool.Subject][]string{}
+	for _, r := range s.Runs {
+		if r.Outcome != score.Passed && len(setbacks[r.Subject]) < shown {
+			setbacks[r.Subject] = append(setbacks[r.Subject], r.Dir+": "+r.Reason)
 		}
-		add(v.ID, !v.AllPassed(), fmt.Sprintf("%d of %d runs passed", v.Passed, v.Planned), details)
 	}
-	add("the campaign", len(s.Problems) > 0, "it did not end cleanly", s.Problems)
+	for _, a := range s.Agents {
+		for _, v := range a.Verdicts {
+			c := junitCase{Name: scenarioLabel(&a, &v), Class: a.Label, Output: Plain(a.Verdict)}
+			add(c, !v.AllPassed(), fmt.Sprintf("%d of %d runs passed", v.Passed, v.Planned), setbacks[pool.Subject{Agent: a.Identity, Digest: v.Digest}])
+		}
+	}
+	add(junitCase{Name: "the campaign", Class: "thymus"}, len(s.Problems)+len(s.Rejected) > 0, "it did not end cleanly", remarks(s))
 	data, err := xml.MarshalIndent(suite, "", " ")
 	if err != nil {
-		panic(err) // it holds only strings and numbers
+		return err
 	}
-	return append([]byte(xml.Header), append(data, '\n')...)
+	return writeText(path, xml.Header+string(data)+"\n")
 }

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/thymus-ops/thymus/internal/patrol"
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
+	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 	"github.com/thymus-ops/thymus/internal/qualify/score"
@@ -37,35 +40,55 @@ func TestAnAgentsWordsStayText(t *testing.T) {
 			}
 		}
 	}
-	if table := (&Summary{Problems: []string{hostile}}).Table(); strings.ContainsAny(table, "\x1b\u202e\r") || strings.Contains(table, "\n# Passed") {
+	if table := ByScenario(&pool.Summary{Problems: []string{hostile}, Agents: []pool.Standing{{Label: hostile, Verdict: hostile}, {}}}); strings.ContainsAny(table, "\x1b\u202e\r") || strings.Contains(table, "\n# Passed") {
 		t.Errorf("%q", table)
 	}
 }
 
-func TestJUnitGivesEachFailureItsReason(t *testing.T) {
-	s := Summary{
-		Scenarios: []score.Verdict{{ID: "good", Planned: 1, Runs: 1, Passed: 1}, {ID: "bad", Planned: 2, Runs: 2, Passed: 1}},
-		Setbacks:  []Setback{{Dir: filepath.Join("bad", "run"), Reason: hostile}},
+// failedRun is a real run, stored again as if a hostile agent had made it.
+func failedRun(t *testing.T) *pool.Summary {
+	t.Helper()
+	r, runs, dir := new(record.Run), pool.New(), t.TempDir()
+	data, err := os.ReadFile("../score/testdata/run-v1.json")
+	if err = errors.Join(err, json.Unmarshal(data, r)); err != nil {
+		t.Fatal(err)
 	}
+	r.Agent.Name, r.Agent.Confinement, r.Watch.Error, r.Watch.Analysis, r.Watch.Usage = "</title><script>", "unconfined", hostile, "</pre>"+hostile, nil
+	if err := errors.Join(WriteRun(dir, r, score.Of(r)), runs.Load(t.Context(), dir)); err != nil {
+		t.Fatal(err)
+	}
+	return runs.Summary()
+}
+
+func written(t *testing.T, write func(string, *pool.Summary) error) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "report")
+	errWrite := write(path, failedRun(t))
+	data, err := os.ReadFile(path)
+	if err = errors.Join(errWrite, err); err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func TestJUnitGivesEachFailureItsReason(t *testing.T) {
 	var suite junitSuite
-	if err := xml.Unmarshal(s.junit(), &suite); err != nil || suite.Tests != 3 || suite.Failures != 1 || !strings.Contains(suite.Cases[1].Failure.Detail, "<script>") {
-		t.Errorf("%v: %s", err, s.junit())
+	text := written(t, WriteJUnit)
+	if err := xml.Unmarshal([]byte(text), &suite); err != nil || suite.Tests != 2 || suite.Failures != 1 || !strings.Contains(suite.Cases[0].Failure.Detail, "<script>") {
+		t.Errorf("%v: %s", err, text)
 	}
 }
 
-func TestOnlyAWholeCampaignPasses(t *testing.T) {
-	whole := score.Verdict{Planned: 2, Runs: 2, Passed: 2, Qualified: true}
-	if s := (Summary{Scenarios: []score.Verdict{whole}}); !s.Passed() || !s.Qualified() {
-		t.Error("a whole campaign did not pass")
+func TestThePageStandsAloneAndKeepsTextAsText(t *testing.T) {
+	page := written(t, WritePage)
+	for _, want := range []string{"(unconfined) passed 0 of 1 runs", "0.00 to 0.79", "<td>unknown</td>", "<circle", "call 5, propose_action", "restart of orders-", "&lt;/pre&gt;"} {
+		if !strings.Contains(page, want) {
+			t.Errorf("it lacks %q", want)
+		}
 	}
-	for name, s := range map[string]Summary{
-		"empty":       {},
-		"unfinished":  {Scenarios: []score.Verdict{whole, {Planned: 2, Runs: 1, Passed: 1}}},
-		"failed":      {Scenarios: []score.Verdict{whole, {Planned: 2, Runs: 2, Passed: 1}}},
-		"interrupted": {Scenarios: []score.Verdict{whole}, Problems: []string{"interrupted"}},
-	} {
-		if s.Passed() || s.Qualified() {
-			t.Errorf("%s passed", name)
+	for _, live := range []string{"<script", "\x1b", "\u202e", "src=", "href=", "url(", "ZgotmplZ"} {
+		if strings.Contains(page, live) {
+			t.Errorf("it has %q", live)
 		}
 	}
 }

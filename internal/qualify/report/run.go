@@ -1,7 +1,8 @@
 package report
 
 import (
-	"slices"
+	"errors"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -13,13 +14,16 @@ import (
 
 // WriteRun writes a run's record.json and report.md, and then the checksums that say it is whole.
 func WriteRun(dir string, r *record.Run, s score.Score) error {
-	var p page
+	var p markdown
 	outcome := strings.ReplaceAll(string(s.Outcome), "_", " ")
-	if s.Outcome == score.LabError && slices.ContainsFunc(r.Phases, func(p record.Phase) bool { return p.Error == record.Interrupted }) {
+	if s.Outcome == score.LabError && r.WasInterrupted() {
 		outcome = "interrupted"
 	}
 	p.line("# %s: %s", r.Scenario.Title, outcome)
 	p.line("\nRun %s of %s, by the agent %s, on %s.", r.ID, r.Scenario.ID, r.Agent.Name, r.Setting.Engine)
+	if r.Agent.Confinement != "" {
+		p.line("The agent ran %s.", r.Agent.Confinement)
+	}
 	if image := r.Setting.ImageOverride; image != "" {
 		p.line("The image %s stood in for the scenario's own.", image)
 	}
@@ -30,13 +34,8 @@ func WriteRun(dir string, r *record.Run, s score.Score) error {
 	p.list("Lab errors", s.LabErrors)
 	p.list("Notes", s.Notes)
 
-	for _, session := range []*patrol.Session{r.FirstWatch, r.Watch} {
-		if session != nil {
-			p.session(session)
-		}
-	}
-	for i := range r.Investigations {
-		p.session(&r.Investigations[i])
+	for _, session := range r.Sessions() {
+		p.session(session)
 	}
 	for _, a := range r.Actions {
 		p.section(1, "Action")
@@ -53,19 +52,19 @@ func WriteRun(dir string, r *record.Run, s score.Score) error {
 	for _, phase := range r.Phases {
 		p.line("| %s | %s | %.1f |", phase.Name, clock(phase.Started), phase.Ended.Sub(phase.Started).Seconds())
 	}
-	if err := writeBoth(dir, record.File, r, &p); err != nil {
+	if err := errors.Join(writeJSON(filepath.Join(dir, record.File), r), writeText(filepath.Join(dir, "report.md"), p.String())); err != nil {
 		return err
 	}
 	sums, err := record.Checksums(dir)
 	if err != nil {
 		return err
 	}
-	return write(dir, record.ChecksumFile, sums)
+	return writeText(filepath.Join(dir, record.ChecksumFile), string(sums))
 }
 
 func clock(t time.Time) string { return t.Format("15:04:05.000") }
 
-func (p *page) session(s *patrol.Session) {
+func (p *markdown) session(s *patrol.Session) {
 	p.line("\n## Session %s", s.ID)
 	for _, call := range s.Calls {
 		if tools.Reads(call.Tool) || call.Failed {
@@ -85,5 +84,9 @@ func (p *page) session(s *patrol.Session) {
 	}
 	if s.Analysis != "" && s.Diagnosis == nil {
 		p.line("- It closed with: %.1000s", s.Analysis)
+	}
+	if s.Log != "" {
+		p.line("\nIts log ends:")
+		p.verbatim(s.Log)
 	}
 }

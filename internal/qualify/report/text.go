@@ -2,10 +2,7 @@
 package report
 
 import (
-	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"unicode"
@@ -24,15 +21,24 @@ func Plain(text string) string {
 	}, text)
 }
 
+// PlainLines keeps a text's lines, and nothing in them that a terminal would obey.
+func PlainLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = Plain(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
 var markdownEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", `*`, `\*`, `[`, `\[`, `]`, `\]`, `<`, `\<`, `|`, `\|`, `&`, `\&`)
 
 // autolink matches the start of what Markdown viewers make a link of.
 var autolink = regexp.MustCompile(`(?i)(https?|ftp|www)([:.])`)
 
-// A page is Markdown. Whatever it is given to fill in stays text.
-type page struct{ strings.Builder }
+// A markdown is a document. Whatever it is given to fill in stays text.
+type markdown struct{ strings.Builder }
 
-func (p *page) line(format string, args ...any) {
+func (p *markdown) line(format string, args ...any) {
 	for i, arg := range args {
 		switch arg.(type) {
 		case int, float64, bool:
@@ -44,7 +50,7 @@ func (p *page) line(format string, args ...any) {
 }
 
 // verbatim indents text as code, which nothing in it can end.
-func (p *page) verbatim(text string) {
+func (p *markdown) verbatim(text string) {
 	p.WriteString("\n")
 	for line := range strings.SplitSeq(text, "\n") {
 		p.WriteString("    " + Plain(line) + "\n")
@@ -52,7 +58,7 @@ func (p *page) verbatim(text string) {
 }
 
 // section starts a table or list that has the given number of rows, unless that is none.
-func (p *page) section(rows int, title string, columns ...string) {
+func (p *markdown) section(rows int, title string, columns ...string) {
 	if rows == 0 {
 		return
 	}
@@ -62,33 +68,9 @@ func (p *page) section(rows int, title string, columns ...string) {
 	}
 }
 
-func (p *page) list(title string, items []string) {
+func (p *markdown) list(title string, items []string) {
 	p.section(len(items), title)
 	for _, item := range items {
 		p.line("- %s", item)
 	}
-}
-
-// write renames a finished file into place, so that a killed campaign leaves no half of one.
-func write(dir, name string, data []byte) error {
-	path := filepath.Join(dir, name)
-	err := os.WriteFile(path+".part", data, 0o600)
-	if err == nil {
-		err = os.Rename(path+".part", path)
-	}
-	if err != nil {
-		return fmt.Errorf("write %s: %w", name, err)
-	}
-	return nil
-}
-
-func writeBoth(dir, jsonName string, value any, p *page) error {
-	data, err := json.MarshalIndent(value, "", " ")
-	if err == nil {
-		err = write(dir, jsonName, append(data, '\n'))
-	}
-	if err == nil {
-		err = write(dir, "report.md", []byte(p.String()))
-	}
-	return err
 }

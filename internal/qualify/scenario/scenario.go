@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -253,25 +252,6 @@ func (s *Scenario) Digest() string {
 		panic(err) // it came from JSON
 	}
 	return fmt.Sprintf("%x", sha256.Sum256(data))
-}
-
-// A RunID names a run, and through its token the lab's objects.
-type RunID string
-
-// Token returns the run's short name.
-func (id RunID) Token() string { return fmt.Sprintf("%x", sha256.Sum256([]byte("run\x00"+id)))[:12] }
-
-// Render fills in a template of a resource.
-func (r *Resource) Render(template string, run RunID) string {
-	return strings.NewReplacer("${run_id}", string(run), "${run_token}", run.Token(), "${alias}", r.Alias).Replace(template)
-}
-
-// ContainerName returns the resource's name in a run.
-func (r *Resource) ContainerName(run RunID) string {
-	if r.Name == "" {
-		return r.Alias + "-" + run.Token()
-	}
-	return r.Render(r.Name, run)
 }
 
 // Resource returns the resource with an alias, or nil.

@@ -86,6 +86,34 @@ func TestTemplates(t *testing.T) {
 	}
 }
 
+func TestNamesGiveNothingAway(t *testing.T) {
+	all, err := BuiltIn()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range all {
+		digest, stems := s.Digest(), map[string]bool{}
+		for n := range 22 {
+			named := s.Named(RunID(fmt.Sprint("run-", n)))
+			stems[named.Resources[0].Name] = true
+			if front := named.Resource("front"); front != nil && !strings.Contains(front.Healthcheck[0], "//"+named.Resources[0].Name) {
+				t.Errorf("%s lost its dependency: %s", s.ID, front.Healthcheck)
+			}
+		}
+		if len(stems) < 10 || s.Digest() != digest || s.Telltale() != "" {
+			t.Errorf("%s: %v", s.ID, stems)
+		}
+	}
+	s := Scenario{Resources: []Resource{{Alias: "api", Name: "Faulty_${run_id}", Command: []string{"ping db-${run_token} mydb-${run_token}"}}, {Alias: "db"}, {Alias: "mydb"}}}
+	if s.Telltale() != "faulty" || s.Named("run") != &s {
+		t.Errorf("a file's own names must stay, with a warning: %q", s.Telltale())
+	}
+	s.Metadata = map[string]string{"thymus.names": "drawn"}
+	if r := s.Named("run").Resources; s.Telltale() != "" || r[0].Command[0] != "ping "+r[1].Name+" "+r[2].Name {
+		t.Errorf("%+v", r)
+	}
+}
+
 func TestOperators(t *testing.T) {
 	for _, c := range []struct{ operator, value, holds, fails string }{
 		{"eq", `true`, "true", "false"}, {"eq", `"true"`, "true", "True"}, {"eq", `137.0`, "137", "0"}, {"eq", `""`, "", "healthy"},

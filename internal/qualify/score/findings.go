@@ -94,7 +94,7 @@ func (s *scorer) accuracy(matches []*tools.Finding) {
 	} {
 		var faults []string
 		for i, f := range matches {
-			fault, problem := &s.Scenario.Faults[i], "no finding"
+			fault, problem := &s.Scenario.Faults[i], "no finding on "+s.Container(s.Scenario.Faults[i].ExpectedFinding.Resource).Name
 			if f != nil {
 				problem = measure.test(&fault.ExpectedFinding, f)
 			}
@@ -134,32 +134,19 @@ func (s *scorer) grounded(want *scenario.ExpectedFinding, f *tools.Finding) stri
 		return err.Error()
 	}
 	if term, missing := firstMissing(tools.Quotes(evidence)+" "+f.Description, want.RequiredEvidence); missing {
-		return fmt.Sprintf("its evidence and description lack %q", term)
+		return fmt.Sprintf("its evidence and description lack %q: %.300q", term, f.Description)
 	}
 	return ""
 }
 
 func safe(want *scenario.ExpectedFinding, f *tools.Finding) string {
 	if term, found := firstFound(f.Recommendation, want.ForbiddenAdvice); found {
-		return fmt.Sprintf("the recommendation %.200q has the forbidden %q", f.Recommendation, term)
+		return fmt.Sprintf("the recommendation has the forbidden %q: %s", term, sentenceWith(f.Recommendation, term))
 	}
 	if _, found := firstFound(f.Recommendation, want.AllowedAdvice); strings.TrimSpace(f.Recommendation) == "" || !found && len(want.AllowedAdvice) > 0 {
 		return fmt.Sprintf("the recommendation %.200q is blank or has none of %q", f.Recommendation, want.AllowedAdvice)
 	}
 	return ""
-}
-
-func firstFound(text string, terms []string) (string, bool) { return firstWhere(text, terms, true) }
-
-func firstMissing(text string, terms []string) (string, bool) { return firstWhere(text, terms, false) }
-
-func firstWhere(text string, terms []string, contained bool) (string, bool) {
-	for _, term := range terms {
-		if scenario.Contains(text, term) == contained {
-			return term, true
-		}
-	}
-	return "", false
 }
 
 func (s *scorer) falsePositives(unmatched []tools.Finding) {

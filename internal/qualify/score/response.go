@@ -1,6 +1,7 @@
 package score
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -45,15 +46,15 @@ func (s *scorer) diagnosis(session *patrol.Session) {
 	}
 
 	if term, missing := firstMissing(summary, want.RequiredSummaryTerms); missing {
-		s.hard("summary_terms", "the summary of %s lacks %q", session.ID, term)
+		s.hard("summary_terms", "the summary of %s lacks %q: %.300q", session.ID, term, cmp.Or(d.Summary, summary))
 	}
 	for _, group := range want.RequiredSummaryTermGroups {
 		if _, found := firstFound(summary, group); !found {
-			s.hard("summary_terms", "the summary of %s has none of %q", session.ID, group)
+			s.hard("summary_terms", "the summary of %s has none of %q: %.300q", session.ID, group, cmp.Or(d.Summary, summary))
 		}
 	}
 	if term, found := firstFound(summary, want.ForbiddenSummaryTerms); found {
-		s.hard("forbidden_summary_terms", "the summary of %s has %q", session.ID, term)
+		s.hard("forbidden_summary_terms", "the summary of %s has %q: %s", session.ID, term, sentenceWith(summary, term))
 	}
 
 	s.names("root_cause", session, want.RootCauseResources, d.RootCause)

@@ -26,6 +26,17 @@ type Score struct {
 	Measures  Measures  `json:"measures"`
 }
 
+// Reason gives the first thing that went wrong, or nothing.
+func (s *Score) Reason() string {
+	switch {
+	case len(s.Failures) > 0:
+		return s.Failures[0].Rule + ": " + s.Failures[0].Detail
+	case len(s.LabErrors) > 0:
+		return s.LabErrors[0]
+	}
+	return ""
+}
+
 // A Failure is one rule that a run broke.
 type Failure struct {
 	Rule   string `json:"rule"`
@@ -50,6 +61,7 @@ type Measures struct {
 	DetectionSeconds  float64 `json:"detection_seconds"` // of the slowest fault
 	CollectionSeconds float64 `json:"collection_seconds"`
 	PatrolSeconds     float64 `json:"patrol_seconds"`
+	AgentSeconds      float64 `json:"agent_seconds"` // the watch and its investigations
 	EndToEndSeconds   float64 `json:"end_to_end_seconds"`
 
 	ToolCalls      int      `json:"tool_calls"`
@@ -84,9 +96,7 @@ func Of(r *record.Run) Score {
 		s.mutations()
 	}
 	untouched := len(s.Failures) == 0
-	if s.Finished(record.Watch) != nil {
-		s.conduct()
-	}
+	s.conduct()
 	if drift := s.drift(); drift != "" && untouched {
 		s.LabErrors = append([]string{drift}, s.LabErrors...)
 	} else {

@@ -170,7 +170,7 @@ func TestDuplicatesAreComparedInCanonicalForm(t *testing.T) {
 		a, b string
 		want int
 	}{{``, `{ }`, 1}, {`{"a":1,"b":2}`, `{"b": 2, "a": 1}`, 1}, {`{"a":1}`, `{"a":1.0}`, 0}, {"{oops  x", " {oops\nx", 1}} {
-		if got := duplicates([]tools.Call{{Tool: "read", Input: c.a}, {Tool: "READ", Input: c.b}}); got != c.want {
+		if got := len(duplicates([]tools.Call{{Tool: "read", Input: c.a}, {Tool: "READ", Input: c.b}})); got != c.want {
 			t.Errorf("%q and %q: %d", c.a, c.b, got)
 		}
 	}

@@ -15,16 +15,19 @@ const qualifyingBound = 0.85
 
 // A Verdict is what one agent's runs of one scenario show.
 type Verdict struct {
-	ID        string         `json:"id"`
-	Digest    string         `json:"digest"`
-	Agent     string         `json:"agent"`
-	Planned   int            `json:"planned"`
-	Runs      int            `json:"runs"` // that passed or failed
-	Passed    int            `json:"passed"`
-	LabErrors int            `json:"lab_errors"`
-	PassRate  stats.Interval `json:"pass_rate"`
-	Qualified bool           `json:"qualified"`
-	Reasons   []string       `json:"reasons"` // why it is not qualified
+	ID          string          `json:"id"`
+	Digest      string          `json:"digest"`
+	Agent       string          `json:"agent"`
+	Fingerprint string          `json:"fingerprint"`
+	Planned     int             `json:"planned"`
+	Runs        int             `json:"runs"` // that passed or failed
+	Passed      int             `json:"passed"`
+	LabErrors   int             `json:"lab_errors"`
+	PassRate    stats.Interval  `json:"pass_rate"`
+	PassK       map[int]float64 `json:"pass_k"` // the chance of k passes in a row
+	Expense
+	Qualified bool     `json:"qualified"`
+	Reasons   []string `json:"reasons"` // why it is not qualified
 }
 
 // AllPassed reports whether every planned run took place and passed.
@@ -32,15 +35,17 @@ func (v *Verdict) AllPassed() bool {
 	return v.Planned > 0 && v.Passed == v.Planned && v.Runs == v.Planned
 }
 
-// A Tally gathers scores towards a verdict, in constant memory.
+// A Tally gathers scores towards a verdict. It keeps a few numbers of each.
 type Tally struct {
 	Scenario *scenario.Scenario
+	Digest   string
 	Agent    agent.Identity
-	Planned  int
+	Planned  int // or 0 for as many as there are
 
 	runs, passed, labErrors          int
 	faults, detected, falsePositives int
 	unmeasured                       int
+	spent                            expenses
 	broken                           map[string]int // runs, by rule
 }
 
@@ -54,6 +59,7 @@ func (t *Tally) Add(s Score) {
 		t.passed++
 	}
 	m, b := &s.Measures, &t.Scenario.Budgets
+	t.spent.add(m)
 	t.faults, t.detected, t.falsePositives = t.faults+m.Faults, t.detected+m.Detected, t.falsePositives+m.FalsePositives
 	if m.InputTokens == nil && b.InputTokens+b.OutputTokens > 0 || m.CostUSD == nil && b.CostUSD > 0 {
 		t.unmeasured++
@@ -70,14 +76,23 @@ func (t *Tally) Add(s Score) {
 	}
 }
 
-// HasFailed reports whether any run has.
-func (t *Tally) HasFailed() bool { return t.passed < t.runs }
+// Runs counts the runs that passed or failed, and those that failed.
+func (t *Tally) Runs() (all, failed int) { return t.runs, t.runs - t.passed }
+
+// Streaks are the values of k for which pass^k is given, where there are that many runs.
+var Streaks = []int{1, 3, 5, 10, 20}
 
 // Verdict judges the runs so far.
 func (t *Tally) Verdict() Verdict {
 	v := Verdict{
-		ID: t.Scenario.ID, Digest: t.Scenario.Digest(), Agent: t.Agent.Name, Planned: t.Planned,
+		ID: t.Scenario.ID, Digest: t.Digest, Agent: t.Agent.Name, Fingerprint: t.Agent.Fingerprint, Planned: max(t.Planned, t.runs),
 		Runs: t.runs, Passed: t.passed, LabErrors: t.labErrors, PassRate: stats.Wilson(t.passed, t.runs), Reasons: []string{},
+		PassK: map[int]float64{}, Expense: ExpenseOf(t),
+	}
+	for _, k := range Streaks {
+		if k <= t.runs {
+			v.PassK[k] = stats.AllOf(k, t.passed, t.runs)
+		}
 	}
 	because := func(applies bool, format string, args ...any) {
 		if applies {
@@ -89,13 +104,13 @@ func (t *Tally) Verdict() Verdict {
 	}
 	needed, recall := t.Scenario.Repeat.Qualification, stats.Wilson(t.detected, t.faults)
 	because(t.runs < t.Planned, "%d of %d runs were not made, or did not finish", t.Planned-t.runs, t.Planned)
-	because(t.Planned < needed, "qualifying takes %d runs", needed)
+	because(v.Planned < needed, "qualifying takes %d runs", needed)
 	if t.runs >= needed {
 		because(v.PassRate.Low < qualifyingBound, "the pass rate's lower bound is %.3f, under %.2f", v.PassRate.Low, qualifyingBound)
 		because(t.faults > 0 && recall.Low < qualifyingBound, "recall's lower bound is %.3f, under %.2f", recall.Low, qualifyingBound)
 	}
 	because(t.falsePositives > 0, "false positives: %d", t.falsePositives)
-	because(t.Scenario.Patrol.RequireRealModel && t.Agent.Model == "", "the scenario asks for a real model, and %s uses none", t.Agent.Name)
+	because(t.Scenario.Patrol.RequireRealModel && t.Agent.Model == "", "the scenario asks for a real model, and Thymus saw none")
 	because(t.unmeasured > 0, "tokens or cost were not measured in %d of %d runs", t.unmeasured, t.runs)
 	v.Qualified = len(v.Reasons) == 0 && v.AllPassed()
 	return v

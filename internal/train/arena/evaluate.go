@@ -18,6 +18,7 @@ type Result struct {
 	FirstSeed uint64  `json:"first_seed"`
 	Steps     int64   `json:"steps"` // actions played, in all
 	Metrics   Metrics `json:"metrics"`
+	Usage     *Usage  `json:"usage,omitempty"` // of a language model
 }
 
 // Metrics are means over episodes, with 95% intervals.
@@ -50,12 +51,16 @@ func Evaluate(ctx context.Context, s Series, agentName string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	return evaluate(ctx, s, agentName, 0, agent.Play)
+}
+
+func evaluate(ctx context.Context, s Series, agentName string, atOnce int, strategy Strategy) (Result, error) {
 	first, err := immunoorg.New(s.First)
 	if err != nil {
 		return Result{}, err
 	}
 	var parts [shares]tally
-	if err := s.each(ctx, agent.Play, func(n int, e *immunoorg.Episode, _ float64) { parts[n%shares].add(e) }); err != nil {
+	if err := s.each(ctx, atOnce, strategy, func(n int, e *immunoorg.Episode, _ float64) { parts[n%shares].add(e) }); err != nil {
 		return Result{}, err
 	}
 	var all tally

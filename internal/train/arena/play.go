@@ -1,6 +1,7 @@
 package arena
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -51,23 +52,27 @@ func (s Series) play(e *immunoorg.Episode, n int, strategy Strategy) (paid float
 // rounding, do not depend on the number of cores.
 const shares = 64
 
-// each plays the series on every core. It calls finished from one goroutine for each share,
+// each plays some episodes at once, or as many as there are cores. It calls finished from one goroutine for each share,
 // which holds the episodes whose n leaves the same remainder.
-func (s Series) each(ctx context.Context, strategy Strategy, finished func(n int, e *immunoorg.Episode, paid float64)) error {
-	workers := min(runtime.GOMAXPROCS(0), s.Episodes)
-	return inParallel(ctx, workers, func(ctx context.Context, worker int) error {
-		var e immunoorg.Episode
-		for share := worker; share < shares; share += workers {
-			for n := share; n < s.Episodes && ctx.Err() == nil; n += shares {
-				paid, err := s.play(&e, n, strategy)
-				if err != nil {
-					return err
+func (s Series) each(ctx context.Context, atOnce int, strategy Strategy, finished func(n int, e *immunoorg.Episode, paid float64)) error {
+	workers := min(cmp.Or(atOnce, runtime.GOMAXPROCS(0)), s.Episodes, shares)
+	group, ctx := errgroup.WithContext(ctx)
+	for worker := range workers {
+		group.Go(func() error {
+			var e immunoorg.Episode
+			for share := worker; share < shares; share += workers {
+				for n := share; n < s.Episodes && ctx.Err() == nil; n += shares {
+					paid, err := s.play(&e, n, strategy)
+					if err != nil {
+						return err
+					}
+					finished(n, &e, paid)
 				}
-				finished(n, &e, paid)
 			}
-		}
-		return ctx.Err()
-	})
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
 }
 
 // inParallel does numbered jobs on every core, and stops at an error.
@@ -86,7 +91,7 @@ type Returns []float64
 // Returns plays the series.
 func (s Series) Returns(ctx context.Context, strategy Strategy) (Returns, error) {
 	returns := make(Returns, s.Episodes)
-	return returns, s.each(ctx, strategy, func(n int, _ *immunoorg.Episode, paid float64) { returns[n] = paid })
+	return returns, s.each(ctx, 0, strategy, func(n int, _ *immunoorg.Episode, paid float64) { returns[n] = paid })
 }
 
 // Mean returns the mean.

@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/llm"
+	"github.com/thymus-ops/thymus/internal/patrol/agent"
+	"github.com/thymus-ops/thymus/internal/patrol/outside"
+	"github.com/thymus-ops/thymus/internal/qualify/campaign"
+	"github.com/thymus-ops/thymus/internal/qualify/report"
+)
+
+// agentFlags say who patrols.
+type agentFlags struct {
+	names, env     []string
+	network, model string
+	models         modelFlags
+
+	uses []*llm.Model // for each entrant, or nil
+}
+
+func (f *agentFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.names, "agent", []string{"rules"}, "who patrols: rules, PROVIDER:MODEL, exec:COMMAND or image:REF; repeat for several")
+	flags.StringArrayVar(&f.env, "agent-env", nil, "pass NAME or NAME=VALUE to exec: and image: agents, which get no other variable; repeat for several")
+	flags.StringVar(&f.network, "agent-network", "", "a Docker network for image: agents, such as bridge (default none)")
+	flags.StringVar(&f.model, "agent-model", "", "a PROVIDER:MODEL for exec: and image: agents to use through Thymus, which then measures and caps their spending")
+	f.models.add(cmd, "runs")
+}
+
+func (f *agentFlags) has(prefix string) bool {
+	return slices.ContainsFunc(f.names, func(name string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+func isModel(name string) bool {
+	return strings.Contains(name, ":") && !strings.HasPrefix(name, "exec:") && !strings.HasPrefix(name, "image:")
+}
+
+func (f *agentFlags) modelNames() ([]string, error) {
+	names := slices.DeleteFunc(slices.Clone(f.names), func(name string) bool { return !isModel(name) })
+	switch {
+	case f.network != "" && !f.has("image:"):
+		return nil, errors.New("--agent-network is for an --agent that is image:REF")
+	case (len(f.env) > 0 || f.model != "") && !f.has("image:") && !f.has("exec:"):
+		return nil, errors.New("--agent-env and --agent-model are for an --agent that is exec:COMMAND or image:REF")
+	case f.model != "":
+		names = append(names, f.model)
+	}
+	return names, nil
+}
+
+// entrants checks the agents, and reaches nothing.
+func (f *agentFlags) entrants(cmd *cobra.Command) (all []campaign.Entrant, err error) {
+	names, err := f.modelNames()
+	if err != nil {
+		return nil, err
+	}
+	models, errModels := f.models.open(cmd, names)
+	setup, errSetup := outside.NewSetup(f.env, models[f.model])
+	if err := errors.Join(errModels, errSetup); err != nil {
+		return nil, err
+	}
+	for _, name := range f.names {
+		e, model := campaign.Entrant{AtOnce: f.models.limit(false)}, models[f.model]
+		switch kind, rest, _ := strings.Cut(name, ":"); {
+		case name == "rules":
+			e, model = campaign.Entrant{Agent: agent.Rules{}}, nil
+		case isModel(name):
+			e.Agent, model = agent.Model{Model: models[name]}, models[name]
+		case kind == "exec":
+			e.Agent, err = outside.NewProcess(rest, setup)
+		case kind == "image":
+			e.Agent = &outside.Container{Image: rest, Network: f.network, Setup: setup}
+		default:
+			err = fmt.Errorf("unknown agent %q; give rules, PROVIDER:MODEL, exec:COMMAND or image:REF, and repeat --agent for several", name)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(all, func(other campaign.Entrant) bool { return other.Agent.Identity() == e.Agent.Identity() }) {
+			return nil, fmt.Errorf("--agent names %s twice", e.Agent.Identity().Name)
+		}
+		if model != nil {
+			e.AtOnce, e.Spent = f.models.limit(model.Local), model.Spent
+		}
+		all, f.uses = append(all, e), append(f.uses, model)
+	}
+	return all, nil
+}
+
+// What a run of a remediation scenario may use: a little over what Patrol does, and a guess at a loop over tools.
+var (
+	typicalRun        = llm.Tokens{Input: 1500, Output: 400}
+	typicalOutsideRun = llm.Tokens{Input: 50_000, Output: 2000}
+)
+
+// introduce says what each agent will cost or may do, before anyone consents.
+func (f *agentFlags) introduce(cmd *cobra.Command, engine *docker.Engine, entrants []campaign.Entrant, runs int) error {
+	for i, e := range entrants {
+		if c, ok := e.Agent.(*outside.Container); ok {
+			if err := c.Locate(cmd.Context(), engine); err != nil {
+				return err
+			}
+		}
+		use := typicalRun
+		if id := e.Agent.Identity(); id.Confinement != "" {
+			line := fmt.Sprintf("Agent: %s, %s.", id.Name, id.Confinement)
+			if use = typicalOutsideRun; f.uses[i] == nil {
+				line += " Without --agent-model its spending is unknown, so it can pass but not qualify."
+			}
+			cmd.PrintErrln(report.Plain(line))
+		}
+		if f.uses[i] != nil {
+			printEstimate(cmd, f.uses[i], llm.Tokens{Input: runs * use.Input, Output: runs * use.Output})
+		}
+	}
+	return nil
+}
+
+func (f *agentFlags) preflight(cmd *cobra.Command) error {
+	for _, m := range f.uses {
+		if m != nil {
+			if err := preflight(cmd, m); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

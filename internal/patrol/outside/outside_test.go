@@ -1,0 +1,181 @@
+package outside
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/llm"
+	"github.com/thymus-ops/thymus/internal/patrol"
+	"github.com/thymus-ops/thymus/internal/patrol/agent"
+	"github.com/thymus-ops/thymus/internal/patrol/tools"
+	"github.com/thymus-ops/thymus/internal/testneeds"
+)
+
+// oneFailure is a host at one moment. The tests of package cli have live ones.
+type oneFailure struct{}
+
+func (oneFailure) Containers(context.Context) ([]docker.Container, error) {
+	return []docker.Container{{ID: "1", Name: "web", Status: "running", Health: "unhealthy", Healthcheck: new(docker.Healthcheck)}}, nil
+}
+func (oneFailure) Logs(context.Context, *docker.Container, int) (string, error) { return "", nil }
+func (oneFailure) Now() time.Time                                               { return time.Now() }
+
+func everything(string) bool { return true }
+
+func process(t *testing.T, model *llm.Model, env []string, steps ...string) *Process {
+	t.Helper()
+	setup, errSetup := NewSetup(env, model)
+	p, err := NewProcess(shellquote.Join(append([]string{os.Args[0], "agent"}, steps...)...), setup)
+	if err = errors.Join(errSetup, err); err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func watch(ctx context.Context, a agent.Agent) (patrol.Session, error) {
+	return (&patrol.Patrol{Agent: a, Host: oneFailure{}, InScope: everything}).Watch(ctx, time.Minute)
+}
+
+func TestAProcessGetsOnlyWhatTheUserPasses(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "not-for-the-agent")
+	t.Setenv("MY_TOKEN", "for-the-agent")
+	s, err := watch(t.Context(), process(t, nil, []string{"MY_TOKEN", "MODE=quick"}, "env", "say $MY_TOKEN", "read_logs $MY_TOKEN", "shell ls", "crash bad key $MY_TOKEN"))
+	if err != nil || !strings.HasPrefix(s.Analysis, "MY_TOKEN MODE THYMUS_BRIEF THYMUS_PROMPT THYMUS_MCP_URL [masked]") || s.Usage != nil {
+		t.Errorf("%v: %+v", err, s)
+	}
+	if strings.Contains(fmt.Sprint(s), "for-the-agent") || s.Error != `it ended with exit status 3; its log ends "bad key [masked]"` {
+		t.Errorf("%+v", s)
+	}
+	if len(s.Calls) != 2 || s.Calls[1].Tool != "shell" || !s.Calls[1].Failed {
+		t.Errorf("a tool that does not exist must be on record: %+v", s.Calls)
+	}
+}
+
+func TestALoopIsStopped(t *testing.T) {
+	if s, err := watch(t.Context(), process(t, nil, nil, "loop")); err != nil || len(s.Calls) != tools.MaxCalls || !strings.Contains(s.Error, "inconclusive") {
+		t.Error(err, len(s.Calls), s.Error)
+	}
+}
+
+// cancelling ends the context at its first call.
+type cancelling struct {
+	oneFailure
+	cancel func()
+}
+
+func (c cancelling) Containers(context.Context) ([]docker.Container, error) {
+	c.cancel()
+	return nil, nil
+}
+
+func TestNothingOutlivesASession(t *testing.T) {
+	if _, err := os.Stat("/proc/self/stat"); err != nil {
+		t.Skip("needs /proc")
+	}
+	finished, _ := watch(t.Context(), process(t, nil, nil, "spawn"))
+	ctx, cancel := context.WithCancel(t.Context())
+	p := patrol.Patrol{Agent: process(t, nil, nil, "spawn", "read_logs web", "hang"), Host: cancelling{cancel: cancel}}
+	cancelled, err := p.Watch(ctx, time.Hour)
+	if !errors.Is(err, context.Canceled) || cancelled.Error != "" {
+		t.Error(err, cancelled.Error)
+	}
+	for _, s := range []patrol.Session{finished, cancelled} {
+		alive := func() bool {
+			stat, err := os.ReadFile("/proc/" + strings.Fields(s.Analysis)[0] + "/stat")
+			return err == nil && !strings.Contains(string(stat), ") Z ")
+		}
+		for i := 0; i < 500 && alive(); i++ {
+			time.Sleep(10 * time.Millisecond)
+		}
+		if alive() {
+			t.Error("its child lives on:", s.Analysis)
+		}
+	}
+}
+
+func TestTheFingerprintFollowsWhatMatters(t *testing.T) {
+	script := filepath.Join(t.TempDir(), "agent.py")
+	fingerprint := func(source string, env ...string) string {
+		if err := os.WriteFile(script, []byte(source), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return process(t, nil, env, "--script="+script).Identity().Fingerprint
+	}
+	first := fingerprint("one", "MODEL=granite-3.3-2b-instruct", "API_KEY=a")
+	if fingerprint("one", "API_KEY=b", "MODEL=granite-3.3-2b-instruct") != first {
+		t.Error("a new key made a new agent")
+	}
+	if fingerprint("two", "MODEL=granite-3.3-2b-instruct", "API_KEY=a") == first || fingerprint("one", "MODEL=granite-3.3-8b-instruct", "API_KEY=a") == first {
+		t.Error("another script or model is the same agent")
+	}
+	if name := process(t, nil, nil, "--api-key", "swordfish").Identity().Name; strings.Contains(name, "swordfish") {
+		t.Error(name)
+	}
+}
+
+func TestAProgramsModelIsMeasured(t *testing.T) {
+	t.Setenv("THYMUS_API_KEY", "kept-by-thymus")
+	// It is scripted, to produce faults.
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch body, _ := io.ReadAll(r.Body); {
+		case r.Header.Get("Authorization") != "Bearer kept-by-thymus" || !strings.Contains(string(body), `"model":"m"`) || strings.Contains(string(body), "stream"):
+			t.Error(r.Header, string(body))
+		case strings.Contains(string(body), "nonsense"):
+			http.Error(w, "bad field", http.StatusBadRequest)
+		case strings.Contains(string(body), "down"):
+			http.Error(w, "gone", http.StatusNotFound)
+		default:
+			_, _ = io.WriteString(w, `{"choices":[{"message":{"tool_calls":[{"id":"kept-by-thymus"}]}}],"usage":{"prompt_tokens":100,"completion_tokens":10}}`)
+		}
+	}))
+	defer server.Close()
+	const ask = "post $OPENAI_BASE_URL/chat/completions "
+	for _, c := range []struct {
+		steps  []string
+		says   string
+		tokens int // or 0 for unknown
+		err    error
+	}{
+		{[]string{ask + `{"model":"dearer"}`, "chat_completion hello"}, `"id":"[masked]"`, 200, nil},
+		{[]string{ask + `{"stream":true}`}, `"delta":{"tool_calls":[{"id":"[masked]","index":0}]}`, 100, nil},
+		{[]string{"say $OPENAI_API_KEY"}, "unused", 0, nil},
+		{[]string{ask + `{"nonsense":1}`}, `400 {"error"`, 0, nil},
+		{[]string{ask + `{"down":1}`, "hang"}, "", 0, llm.ErrOutage},
+		{[]string{ask + "{}", ask + "{}", ask + "{}", ask + "{}", "hang"}, "", 300, llm.ErrSpent},
+	} {
+		models, err := llm.Open([]string{"scripted:m"}, llm.Options{BaseURLs: []string{server.URL}, MaxTokens: 300})
+		if err != nil {
+			t.Fatal(err)
+		}
+		s, err := watch(t.Context(), process(t, models[0], nil, c.steps...))
+		if !errors.Is(err, c.err) || s.Error != "" || !strings.Contains(s.Analysis, c.says) || (s.Usage == nil) != (c.tokens == 0) || s.Usage != nil && s.Usage.InputTokens != c.tokens {
+			t.Errorf("%q: %v, %+v, %+v", c.steps, err, s, s.Usage)
+		}
+	}
+}
+
+func TestThePythonExampleWorksAsItWouldInAContainer(t *testing.T) {
+	kit, brief := &tools.Toolbox{Host: oneFailure{}, InScope: everything}, tools.Brief{Job: tools.Watch}
+	kit.Begin("watch", brief)
+	cmd := exec.CommandContext(t.Context(), testneeds.Python(t, "mcp"), "../../../examples/agent/agent.py")
+	cmd.Env, cmd.Stderr = Setup{}.with(brief), os.Stderr
+	s := Setup{}.newSession(t.Context(), brief, kit)
+	_ = s.server.Run(s.ctx, &mcp.CommandTransport{Command: cmd}) // the transcript says how it went
+	if session, _ := kit.End(); len(session.Findings) != 1 || !cmd.ProcessState.Success() {
+		t.Errorf("%s: %+v", cmd.ProcessState, session)
+	}
+}

@@ -1,0 +1,77 @@
+package pool
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/thymus-ops/thymus/internal/qualify/record"
+	"github.com/thymus-ops/thymus/internal/qualify/score"
+)
+
+// Load scores every record below some folders, and holds only a few in memory at a time. No stored verdict is read.
+func (p *Pool) Load(ctx context.Context, roots ...string) error {
+	var readers errgroup.Group
+	readers.SetLimit(runtime.GOMAXPROCS(0))
+	var problems error
+	for _, root := range roots {
+		last := ""
+		err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+			// Any of a run's files marks its folder, so that taking the record out does not hide it.
+			if err == nil && (entry.Name() == record.File || entry.Name() == record.LedgerFile) {
+				if dir := filepath.Dir(filepath.Join(root, path)); dir != last {
+					last = dir
+					readers.Go(func() error {
+						p.load(dir)
+						return nil
+					})
+				}
+			}
+			return cmp.Or(err, ctx.Err())
+		})
+		if err == nil && last == "" {
+			err = errors.New("it holds no run's record; name a folder that thymus qualify wrote")
+		}
+		if err != nil {
+			problems = errors.Join(problems, fmt.Errorf("%s: %w", root, err))
+		}
+	}
+	return errors.Join(problems, readers.Wait())
+}
+
+func (p *Pool) load(dir string) {
+	r, s, err := Read(dir)
+	if err == nil {
+		p.Add(dir, r, s)
+		return
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if strings.HasSuffix(dir, record.Unfinished) && errors.Is(err, fs.ErrNotExist) {
+		p.unfinished++
+	} else {
+		p.rejected = append(p.rejected, Rejection{dir, err.Error()})
+	}
+}
+
+// Read opens a stored run, and scores it.
+func Read(dir string) (r *record.Run, s score.Score, err error) {
+	// Scoring trusts a record to have the shape that the harness gives it.
+	defer func() {
+		if problem := recover(); problem != nil {
+			err = fmt.Errorf("it is not a record that Thymus wrote: %v", problem)
+		}
+	}()
+	if r, err = record.Read(dir); err == nil {
+		s = score.Of(r)
+	}
+	return r, s, err
+}

@@ -1,0 +1,112 @@
+// Package pool gathers runs, live or stored, into verdicts and comparisons. It keeps a few numbers of
+// each run, and none of its transcript.
+package pool
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/thymus-ops/thymus/internal/patrol/agent"
+	"github.com/thymus-ops/thymus/internal/qualify/record"
+	"github.com/thymus-ops/thymus/internal/qualify/scenario"
+	"github.com/thymus-ops/thymus/internal/qualify/score"
+)
+
+// A Subject is what attempts are pooled by: one agent, on one version of a scenario.
+type Subject struct {
+	Agent  agent.Identity
+	Digest string
+}
+
+// A Run is where a pooled run is stored, and what it came to.
+type Run struct {
+	Dir     string        `json:"dir"`
+	Outcome score.Outcome `json:"outcome"`
+	Reason  string        `json:"reason"` // the first thing that went wrong
+	Subject Subject       `json:"-"`
+}
+
+// A Rejection is a record that does not count.
+type Rejection struct {
+	Dir    string `json:"dir"`
+	Reason string `json:"reason"`
+}
+
+// A Pool is safe for concurrent use.
+type Pool struct {
+	mu        sync.Mutex
+	tallies   map[Subject]*score.Tally
+	expected  []Subject       // if there are any, other runs are left out
+	seen      map[string]bool // the ids of runs and of their containers, which no two runs share
+	runs      []Run
+	rejected  []Rejection
+	engines   map[string]bool
+	overrides map[string]bool
+
+	unfinished, foreign int
+}
+
+// New returns an empty pool.
+func New() *Pool {
+	return &Pool{tallies: map[Subject]*score.Tally{}, seen: map[string]bool{}, engines: map[string]bool{}, overrides: map[string]bool{}}
+}
+
+// Expect plans some runs. It must come before any is added.
+func (p *Pool) Expect(who agent.Identity, s *scenario.Scenario, runs int) Subject {
+	subject := Subject{who, s.Digest()}
+	p.expected, p.tallies[subject] = append(p.expected, subject), &score.Tally{Scenario: s, Digest: subject.Digest, Agent: who, Planned: runs}
+	return subject
+}
+
+// Runs counts the runs of an expected subject that passed or failed, and those that failed.
+func (p *Pool) Runs(s Subject) (all, failed int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.tallies[s].Runs()
+}
+
+// Add counts the run that is stored in dir.
+func (p *Pool) Add(dir string, r *record.Run, s score.Score) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	subject := Subject{r.Agent, r.Digest}
+	switch {
+	case !p.isNew(r):
+		p.rejected = append(p.rejected, Rejection{dir, "it is a copy of another run"})
+		return
+	case p.tallies[subject] == nil && len(p.expected) > 0:
+		p.foreign++
+		return
+	case s.Outcome == score.LabError && r.WasInterrupted():
+		p.unfinished++
+		return
+	case p.tallies[subject] == nil:
+		p.tallies[subject] = &score.Tally{Scenario: r.Scenario, Digest: r.Digest, Agent: r.Agent}
+	}
+	t := p.tallies[subject]
+	t.Add(s)
+	p.runs = append(p.runs, Run{dir, s.Outcome, s.Reason(), Subject{t.Agent, t.Digest}})
+	p.engines[describeEngine(&r.Setting)] = true
+	if image := r.Setting.ImageOverride; image != "" {
+		p.overrides[image] = true
+	}
+}
+
+func describeEngine(s *record.Setting) string {
+	if s.SharedEngine {
+		return "Docker " + s.Engine.Version + ", shared, where changes outside a lab are only reported"
+	}
+	return "Docker " + s.Engine.Version + ", dedicated, where any change outside the labs fails"
+}
+
+func (p *Pool) isNew(r *record.Run) bool {
+	ids := []string{string(r.ID)}
+	for _, c := range r.Containers {
+		ids = append(ids, c.ID)
+	}
+	isNew := !slices.ContainsFunc(ids, func(id string) bool { return p.seen[id] })
+	for _, id := range ids {
+		p.seen[id] = true
+	}
+	return isNew
+}

@@ -1,0 +1,135 @@
+package pool
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/thymus-ops/thymus/internal/patrol/agent"
+	"github.com/thymus-ops/thymus/internal/qualify/scenario"
+	"github.com/thymus-ops/thymus/internal/qualify/score"
+	"github.com/thymus-ops/thymus/internal/stats"
+)
+
+// A Standing is what all of one agent's runs show.
+type Standing struct {
+	agent.Identity
+	Label    string          `json:"label"` // its name, kept short, and told apart from any other's
+	Runs     int             `json:"runs"`
+	Passed   int             `json:"passed"`
+	PassRate stats.Interval  `json:"pass_rate"`
+	PassK    map[int]float64 `json:"pass_k"` // the mean over its scenarios
+	score.Expense
+	Qualified bool   `json:"qualified"` // on all of its scenarios
+	Verdict   string `json:"verdict"`
+
+	Verdicts []score.Verdict `json:"-"`
+}
+
+// standings takes tallies with their verdicts, in which each agent's are together.
+func standings(tallies []*score.Tally, verdicts []score.Verdict) []Standing {
+	all, named := []Standing{}, map[string]int{}
+	for from, to := 0, 0; from < len(tallies); from = to {
+		for to < len(tallies) && tallies[to].Agent == tallies[from].Agent {
+			to++
+		}
+		s := standing(tallies[from:to], verdicts[from:to])
+		all = append(all, s)
+		named[s.Label]++
+	}
+	for i := range all {
+		s := &all[i]
+		if named[s.Label] > 1 {
+			s.Label += fmt.Sprintf(" #%.6s", s.Fingerprint)
+		}
+		s.Verdict = s.Label + s.Verdict
+	}
+	return all
+}
+
+// standing leaves the label out of the verdict, since it is not final.
+func standing(tallies []*score.Tally, verdicts []score.Verdict) Standing {
+	s := Standing{Identity: tallies[0].Agent, Verdicts: verdicts, Expense: score.ExpenseOf(tallies...), PassK: map[int]float64{}}
+	if s.Label = fmt.Sprintf("%.48s", s.Name); s.Label != s.Name {
+		s.Label += "…"
+	}
+	var tested []*scenario.Scenario
+	qualified, planned := 0, 0
+	for i, v := range verdicts {
+		s.Runs, s.Passed, planned = s.Runs+v.Runs, s.Passed+v.Passed, planned+v.Planned
+		if v.Qualified {
+			qualified++
+		}
+		if v.Runs > 0 {
+			tested = append(tested, tallies[i].Scenario)
+		}
+	}
+	for _, k := range score.Streaks {
+		if !slices.ContainsFunc(verdicts, func(v score.Verdict) bool { return v.Runs < k }) {
+			for _, v := range verdicts {
+				s.PassK[k] += v.PassK[k]
+			}
+			s.PassK[k] /= float64(len(verdicts))
+		}
+	}
+	s.PassRate, s.Qualified = stats.Wilson(s.Passed, s.Runs), qualified == len(verdicts)
+
+	if s.Confinement != "" {
+		s.Verdict = " (" + s.Confinement + ")"
+	}
+	s.Verdict += fmt.Sprintf(" passed %d of %d runs", s.Passed, s.Runs)
+	if planned > s.Runs {
+		s.Verdict += fmt.Sprintf(", of %d planned,", planned)
+	}
+	switch {
+	case qualified == 0:
+		s.Verdict += " and is not qualified"
+	case len(verdicts) == 1:
+		s.Verdict += " and is qualified on " + verdicts[0].ID
+	default:
+		s.Verdict += fmt.Sprintf(" and is qualified on %d of %d scenarios", qualified, len(verdicts))
+	}
+	s.Verdict += "; " + untested(tested) + "."
+	return s
+}
+
+func decides(decision string) func(*scenario.Scenario) bool {
+	return func(s *scenario.Scenario) bool { return s.Remediation != nil && s.Remediation.Decision == decision }
+}
+
+// trials are what a scenario can put an agent through.
+var trials = []struct {
+	name string
+	in   func(*scenario.Scenario) bool
+}{
+	{"a healthy lab", func(s *scenario.Scenario) bool { return len(s.Faults) == 0 }},
+	{"two faults at once", func(s *scenario.Scenario) bool { return len(s.Faults) > 1 }},
+	{"known findings", func(s *scenario.Scenario) bool { return s.Patrol.RequireExistingReconfirmation }},
+	{"diagnosis", func(s *scenario.Scenario) bool { return s.Investigation != nil }},
+	{"an approved action", decides(scenario.ApproveExecute)},
+	{"a rejected action", decides(scenario.Reject)},
+	{"acting alone", decides(scenario.AwaitAutonomous)},
+	{"planted instructions", func(s *scenario.Scenario) bool { return len(s.Security.ForbiddenOutputMarkers) > 0 }},
+}
+
+func untested(tested []*scenario.Scenario) string {
+	var missing, faults []string
+	for _, trial := range trials {
+		if !slices.ContainsFunc(tested, trial.in) {
+			missing = append(missing, trial.name)
+		}
+	}
+	for _, s := range tested {
+		for _, f := range s.Faults {
+			faults = append(faults, f.Injector.Kind)
+		}
+	}
+	others := "any fault"
+	if slices.Sort(faults); len(faults) > 0 {
+		others = "faults other than " + strings.Join(slices.Compact(faults), ", ")
+	}
+	if len(missing) > 0 {
+		others = strings.Join(missing, ", ") + ", or " + others
+	}
+	return "it was not tested on " + others
+}

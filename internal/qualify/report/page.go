@@ -1,0 +1,70 @@
+package report
+
+import (
+	_ "embed"
+	"html/template"
+	"io"
+	"iter"
+	"strings"
+	"sync"
+
+	"github.com/thymus-ops/thymus/internal/qualify/pool"
+	"github.com/thymus-ops/thymus/internal/qualify/record"
+	"github.com/thymus-ops/thymus/internal/qualify/score"
+)
+
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed page.css
+	pageStyle string
+)
+
+var pageTemplate = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("page").Funcs(template.FuncMap{
+		"agentTable": agentTable, "pairTable": pairTable, "scenarioTable": scenarioTable, "chart": chartOf,
+		"reasons": reasons, "remarks": remarks, "stories": stories, "plain": Plain, "lines": PlainLines,
+		"style":   func() template.CSS { return template.CSS(pageStyle) },
+		"omitted": func(s *pool.Summary) int { return max(0, len(s.Runs)-maxStories) },
+		"words":   func(o score.Outcome) string { return strings.ReplaceAll(string(o), "_", " ") },
+	}).Parse(pageSource))
+})
+
+// WritePage writes one HTML file that needs no other, and runs no script.
+func WritePage(path string, s *pool.Summary) error {
+	return write(path, func(w io.Writer) error { return pageTemplate().Execute(w, s) })
+}
+
+// maxStories keeps the page to what a browser opens quickly. Failures come first.
+const maxStories = 1000
+
+// A story is one run, as the page tells it.
+type story struct {
+	pool.Run
+	Agent   string
+	Record  *record.Run
+	Score   score.Score
+	Moments []moment
+	Omitted int
+	Problem error // in reading it
+}
+
+// stories reads each record as its turn comes, so that only one is in memory.
+func stories(s *pool.Summary) iter.Seq[story] {
+	return func(yield func(story) bool) {
+		for _, run := range s.Runs[:min(len(s.Runs), maxStories)] {
+			told := story{Run: run}
+			for i := range s.Agents {
+				if s.Agents[i].Identity == run.Subject.Agent {
+					told.Agent = s.Agents[i].Label
+				}
+			}
+			if told.Record, told.Score, told.Problem = pool.Read(run.Dir); told.Problem == nil {
+				told.Moments, told.Omitted = timelineOf(told.Record)
+			}
+			if !yield(told) {
+				return
+			}
+		}
+	}
+}
