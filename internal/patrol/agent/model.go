@@ -36,12 +36,12 @@ type interview struct {
 	*work
 	model  *llm.Model
 	used   llm.Tokens
-	broken map[string]bool // by question
+	judged map[string]llm.Answer // by question
 }
 
 // Work does one job.
 func (m Model) Work(ctx context.Context, brief tools.Brief, kit Tools) (Result, error) {
-	v := &interview{work: startWork(ctx, kit), model: m.Model, broken: map[string]bool{}}
+	v := &interview{work: startWork(ctx, kit), model: m.Model, judged: map[string]llm.Answer{}}
 	if brief.Job == tools.Watch {
 		v.assess(ctx, brief.Findings)
 		for _, c := range v.withoutOverlap(ctx, v.triage(ctx), brief.Findings) {
@@ -67,15 +67,23 @@ func (v *interview) ask(ctx context.Context, text string, fields ...llm.Field) l
 	return answer
 }
 
-var stateField = llm.Field{Name: "state", Choices: []string{"working", "broken"}}
-
-// isBroken leaves the name out, since that can only mislead. So containers in one state share one question.
-func (v *interview) isBroken(ctx context.Context, prompt string, c *tools.Container) bool {
-	question := fmt.Sprintf(prompt, strings.TrimPrefix(c.Line, c.Name+": "))
-	if _, asked := v.broken[question]; !asked {
-		v.broken[question] = v.ask(ctx, question, stateField)["state"] == "broken"
+// judge leaves a container's name out, since that can only mislead. So containers in one state share one question.
+func (v *interview) judge(ctx context.Context, prompt string, c *tools.Container, fields ...llm.Field) llm.Answer {
+	state := "gone"
+	if c != nil {
+		state = strings.TrimPrefix(c.Line, c.Name+": ")
 	}
-	return v.broken[question]
+	question := fmt.Sprintf(prompt, state)
+	if v.judged[question] == nil {
+		v.judged[question] = v.ask(ctx, question, fields...)
+	}
+	return v.judged[question]
+}
+
+func choice(name string, choices ...string) llm.Field { return llm.Field{Name: name, Choices: choices} }
+
+func (v *interview) isBroken(ctx context.Context, prompt string, c *tools.Container) bool {
+	return v.judge(ctx, prompt, c, choice("state", "working", "broken"))["state"] == "broken"
 }
 
 func (v *interview) triage(ctx context.Context) (failing []*tools.Container) {
@@ -87,23 +95,6 @@ func (v *interview) triage(ctx context.Context) (failing []*tools.Container) {
 	return failing
 }
 
-// batch is the most containers that one question is about, or that an investigation follows.
-const batch = 12
-
-// worthReporting asks which of some failing containers have a cause of their own.
-func (v *interview) worthReporting(ctx context.Context, failing []*tools.Container) (chosen []*tools.Container) {
-	for some := range slices.Chunk(failing, batch) {
-		var lines []string
-		var fields []llm.Field
-		for _, c := range some {
-			lines, fields = append(lines, withReferences(c)), append(fields, llm.Field{Name: c.Name, Choices: []string{"report", "skip"}})
-		}
-		answer := v.ask(ctx, fmt.Sprintf(overlapPrompt, strings.Join(lines, "\n")), fields...)
-		chosen = append(chosen, slices.DeleteFunc(slices.Clone(some), func(c *tools.Container) bool { return answer[c.Name] != "report" })...)
-	}
-	return chosen
-}
-
 func withReferences(c *tools.Container) string {
 	if len(c.RefersTo) == 0 {
 		return c.Line
@@ -111,26 +102,44 @@ func withReferences(c *tools.Container) string {
 	return c.Line + "; it refers to " + strings.Join(c.RefersTo, ", ")
 }
 
-// withoutOverlap leaves out what is known already, and asks which of the rest share a cause if any refers to another.
+// withoutOverlap keeps one of each group of failing containers that refer to each other, unless one of the group is known.
 func (v *interview) withoutOverlap(ctx context.Context, failing []*tools.Container, known []tools.Finding) []*tools.Container {
-	related := slices.ContainsFunc(failing, func(c *tools.Container) bool {
-		return slices.ContainsFunc(failing, func(other *tools.Container) bool { return slices.Contains(c.RefersTo, other.Name) })
-	})
-	if related {
-		failing = v.worthReporting(ctx, failing)
+	coveredBy := map[string]string{}
+	head := func(name string) string {
+		for coveredBy[name] != "" {
+			name = coveredBy[name]
+		}
+		return name
+	}
+	for _, client := range failing {
+		for _, dependency := range failing {
+			if !slices.Contains(client.RefersTo, dependency.Name) || head(client.Name) == head(dependency.Name) {
+				continue
+			}
+			if v.judge(ctx, overlapPrompt, dependency, choice("state", "silent", "active"), choice("report", "client", "dependency"))["report"] == "client" {
+				coveredBy[head(dependency.Name)] = head(client.Name)
+			} else {
+				coveredBy[head(client.Name)] = head(dependency.Name)
+			}
+		}
 	}
 	return slices.DeleteFunc(failing, func(c *tools.Container) bool {
-		return slices.ContainsFunc(known, func(f tools.Finding) bool { return f.Resource == c.Name })
+		return head(c.Name) != c.Name || slices.ContainsFunc(known, func(f tools.Finding) bool { return head(f.Resource) == c.Name })
 	})
 }
 
 func (v *interview) assess(ctx context.Context, known []tools.Finding) {
 	for _, f := range known {
-		j := tools.Judgement{Finding: f.ID, Reason: f.Resource + " is gone", Evidence: []tools.Citation{}}
-		if c := v.scene.find(f.Resource); c != nil {
+		j := tools.Judgement{Finding: f.ID, Status: tools.Uncertain, Reason: f.Resource + " is gone", Evidence: []tools.Citation{}}
+		c := v.scene.find(f.Resource)
+		if c != nil {
 			j.Reason, j.Evidence = c.Line, v.cite(c)
 		}
-		j.Status = v.ask(ctx, fmt.Sprintf(assessPrompt, f.Description, j.Reason), llm.Field{Name: "status", Choices: []string{tools.Present, tools.Resolved, tools.Uncertain}})["status"]
+		if c != nil && v.isBroken(ctx, triagePrompt, c) {
+			j.Status = tools.Present
+		} else if v.judge(ctx, recoveryPrompt, c, choice("state", "working", "unknown"))["state"] == "working" {
+			j.Status = tools.Resolved
+		}
 		v.call(ctx, tools.AssessFinding, j)
 	}
 }
@@ -153,17 +162,20 @@ func (v *interview) examine(ctx context.Context, c *tools.Container) string {
 
 func (v *interview) report(ctx context.Context, c *tools.Container) {
 	answer := v.ask(ctx, fmt.Sprintf(reportPrompt, v.examine(ctx, c)), llm.Field{Name: "description"}, llm.Field{Name: "recommendation"},
-		llm.Field{Name: "category", Choices: tools.Categories}, llm.Field{Name: "severity", Choices: tools.Severities})
+		choice("category", tools.Categories...), choice("severity", tools.Severities...))
 	v.call(ctx, tools.ReportFinding, tools.Report{
 		Resource: c.Name, Title: c.Line, Description: answer["description"], Recommendation: answer["recommendation"],
 		Category: answer["category"], Severity: answer["severity"], Evidence: v.cite(c),
 	})
 }
 
+// maxFollowed bounds the dependencies that one investigation asks about.
+const maxFollowed = 12
+
 // rootCause follows the dependencies that the model says are broken.
 func (v *interview) rootCause(ctx context.Context, subject *tools.Container) *tools.Container {
 	root, asked := subject, map[string]bool{subject.Name: true}
-	for next := subject.RefersTo; len(next) > 0 && len(asked) <= batch; {
+	for next := subject.RefersTo; len(next) > 0 && len(asked) <= maxFollowed; {
 		c := v.scene.find(next[0])
 		if next = next[1:]; c == nil || asked[c.Name] {
 			continue
@@ -187,7 +199,7 @@ func (v *interview) diagnose(ctx context.Context, subject *tools.Container, mayP
 	if !mayPropose || len(root.Capabilities) == 0 {
 		return
 	}
-	action := v.ask(ctx, fmt.Sprintf(actionPrompt, ofRoot), llm.Field{Name: "action", Choices: append([]string{"none"}, root.Capabilities...)})["action"]
+	action := v.ask(ctx, fmt.Sprintf(actionPrompt, ofRoot), choice("action", append([]string{"none"}, root.Capabilities...)...))["action"]
 	if action != "none" {
 		v.call(ctx, tools.ProposeAction, tools.Wish{Resource: root.Name, Capability: action, Reason: summary})
 	}

@@ -16,9 +16,14 @@ h: running, no healthcheck -> {"state": "working"}
 
 i: %s ->`
 
-const overlapPrompt = `These containers are failing. Each cause gets one report. If one has stopped or is cut off, and another refers to it and is unhealthy, report the unhealthy one and skip the other. If both are unhealthy, report the one that is referred to. Report each that is unrelated.
+const overlapPrompt = `A client and its dependency are both failing, and one of them gets the report. If the dependency is silent (it has exited, or is paused, or is on no network), the client shows the symptom.
+a: exited, exit code 1 -> {"state": "silent", "report": "client"}
+b: running, unhealthy -> {"state": "active", "report": "dependency"}
+c: running, healthy, on no network -> {"state": "silent", "report": "client"}
+d: restarting, exit code 2, restart count 6 -> {"state": "active", "report": "dependency"}
+e: paused -> {"state": "silent", "report": "client"}
 
-%s`
+f: %s ->`
 
 const reportPrompt = `Write a report on this container.
 
@@ -29,10 +34,15 @@ recommendation: one sentence with a safe next step. Start with what to inspect, 
 category: "reliability" if a service is failing, unhealthy or stopped. Otherwise "performance" for slowness, "capacity" for something running out, "security" for an attack.
 severity: "warning" if one service is failing. "critical" only if data is being lost or the whole host is down. "info" if nothing is wrong.`
 
-const assessPrompt = `An earlier report said: %s
-Now: %s
+// recoveryPrompt is for a container that was reported, and that the model no longer calls broken.
+const recoveryPrompt = `Say whether a container is working, or whether it is too early or too late to tell.
+a: running, healthy -> {"state": "working"}
+b: running, starting -> {"state": "unknown"}
+c: running, no healthcheck -> {"state": "working"}
+d: gone -> {"state": "unknown"}
+e: running, healthy, restart count 1 -> {"state": "working"}
 
-status: "present" if it is still failing, "resolved" if it is healthy now, "uncertain" if it is starting or gone.`
+f: %s ->`
 
 // causePrompt is for a container that another needs, and that is therefore no job.
 const causePrompt = `Say whether a container is working or broken.
@@ -59,4 +69,4 @@ const actionPrompt = `The root cause of a failure is this container:
 
 Choose the action to propose. "restart" cures a container that is running but unhealthy. "start" cures one that has exited. Choose "none" if it is healthy, or keeps restarting, or is on no network.`
 
-var prompts = []string{systemPrompt, triagePrompt, overlapPrompt, reportPrompt, assessPrompt, causePrompt, diagnosisPrompt, actionPrompt}
+var prompts = []string{systemPrompt, triagePrompt, overlapPrompt, reportPrompt, recoveryPrompt, causePrompt, diagnosisPrompt, actionPrompt}
