@@ -83,7 +83,7 @@ func (p *markdown) session(s *patrol.Session) {
 		p.line("- **Diagnosis:** %s Root cause: %s. Affected: %s. %s", d.Summary, strings.Join(d.RootCause, ", "), strings.Join(d.Affected, ", "), d.Recommendation)
 	}
 	if s.Analysis != "" && s.Diagnosis == nil {
-		p.line("- It closed with: %.1000s", s.Analysis)
+		p.line("- It closed with: %s", ending(s.Analysis))
 	}
 	if s.Log != "" {
 		p.line("\nIts log ends:")

@@ -30,6 +30,15 @@ func PlainLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
+// ending is for a program's output, whose answer comes last.
+func ending(text string) string {
+	const shown = 1000
+	if runes := []rune(text); len(runes) > shown {
+		return "…" + string(runes[len(runes)-shown:])
+	}
+	return text
+}
+
 var markdownEscaper = strings.NewReplacer(`\`, `\\`, "`", "\\`", `*`, `\*`, `[`, `\[`, `]`, `\]`, `<`, `\<`, `|`, `\|`, `&`, `\&`)
 
 // autolink matches the start of what Markdown viewers make a link of.

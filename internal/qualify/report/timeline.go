@@ -73,7 +73,7 @@ func (t *timeline) session(s *patrol.Session) {
 		t.add(call.Time, call.Failed, "agent", fmt.Sprintf("call %d, %s", call.Number, call.Tool), text)
 	}
 	if s.Analysis != "" {
-		t.add(s.Ended, false, "agent", "closing words", s.Analysis)
+		t.add(s.Ended, false, "agent", "closing words", ending(s.Analysis))
 	}
 	if s.Error != "" {
 		t.add(s.Ended, true, "agent", "error", s.Error)
