@@ -1,5 +1,5 @@
 FROM python:3.12-slim
-RUN pip install --no-cache-dir mcp==1.30.0
+RUN pip install --no-cache-dir mcp==2.4.1
 COPY agent.py /agent.py
 USER nobody
 ENTRYPOINT ["python3", "/agent.py"]

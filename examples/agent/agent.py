@@ -14,29 +14,24 @@ async def main() -> None:
     transport = streamable_http_client(url) if url else stdio_server()  # in a container, there is no URL
     async with transport as streams, ClientSession(streams[0], streams[1]) as session:
         await session.initialize()
-        listing = (await session.call_tool("list_containers")).structuredContent or {}
+        listing = (await session.call_tool("list_containers")).model_dump(by_alias=True)["structuredContent"]
         known = {finding["resource_name"]: finding["id"] for finding in brief["findings"]}
         for line in listing["output"].splitlines():
             name, state = line.split(": ")
             if "unhealthy" not in state or "outside the scope" in state:
                 continue
-            proof = {"evidence": [{"call": listing["call"], "quote": line}]}
-            advice = {"recommendation": "Inspect its logs, then restart it.", **proof}
+            call, evidence = session.call_tool, [{"call": listing["call"], "quote": line}]
+            advice = {"recommendation": "Inspect its logs, then restart it.", "evidence": evidence}
             if brief["job"] == "watch" and name in known:
-                await session.call_tool(
-                    "assess_finding", {"finding_id": known[name], "status": "present", "reason": line, **proof}
-                )
+                judgement = {"status": "present", "reason": line, "evidence": evidence}
+                await call("assess_finding", {"finding_id": known[name], **judgement})
             elif brief["job"] == "watch":
                 kind = {"category": "reliability", "severity": "warning", "title": "Unhealthy", "description": line}
-                await session.call_tool("report_finding", {"resource_name": name, **kind, **advice})
+                await call("report_finding", {"resource_name": name, **kind, **advice})
             elif name in known:
-                await session.call_tool(
-                    "submit_diagnosis", {"summary": line, "root_cause": [name], "affected": [name], **advice}
-                )
+                await call("submit_diagnosis", {"summary": line, "root_cause": [name], "affected": [name], **advice})
                 if brief["may_propose"]:
-                    await session.call_tool(
-                        "propose_action", {"resource_name": name, "capability": "restart", "reason": line}
-                    )
+                    await call("propose_action", {"resource_name": name, "capability": "restart", "reason": line})
         os._exit(0)  # stdio_server would wait for its input to close
 
 

@@ -83,9 +83,6 @@ func (f *agentFlags) entrants(cmd *cobra.Command) (all []campaign.Entrant, err e
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(all, func(other campaign.Entrant) bool { return other.Agent.Identity() == e.Agent.Identity() }) {
-			return nil, fmt.Errorf("--agent names %s twice", e.Agent.Identity().Name)
-		}
 		if model != nil {
 			e.AtOnce, e.Spent = f.models.limit(model.Local), model.Spent
 		}

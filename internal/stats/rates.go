@@ -34,10 +34,11 @@ func (r Rate) Share() float64 { return float64(r.Successes) / float64(r.Trials) 
 // MeanDifference returns the mean of a[i] − b[i] over some pairs of rates. Its bounds are those of a
 // stratified score test: the differences that would not be rejected, each with the variance that it implies.
 func MeanDifference(a, b []Rate) Interval {
-	var mean float64
+	var mean, slack float64 // slack is half the step of one trial, without which a few would seem to prove too much
 	n := float64(len(a))
 	for i := range a {
 		mean += a[i].Share() - b[i].Share()
+		slack += 0.5 / (n * n * float64(min(a[i].Trials, b[i].Trials)))
 	}
 	mean /= n
 	bound := func(outside float64) float64 {
@@ -47,7 +48,7 @@ func MeanDifference(a, b []Rate) Interval {
 			for i := range a {
 				variance += varianceAt(middle, a[i], b[i]) / (n * n)
 			}
-			if (middle-mean)*(middle-mean) <= z*z*variance {
+			if math.Abs(middle-mean)-slack <= z*math.Sqrt(variance) {
 				inside = middle
 			} else {
 				outside = middle

@@ -42,12 +42,12 @@ func TestTheIntervalOfADifferenceHoldsTheTruth(t *testing.T) {
 				missed++
 			}
 		}
-		if missed > experiments*7/100 {
+		if missed > experiments*5/100 {
 			t.Errorf("%+v: %d of %d", c, missed, experiments)
 		}
 	}
 	apart, alike := MeanDifference([]Rate{{22, 22}}, []Rate{{11, 22}}), MeanDifference([]Rate{{22, 22}}, []Rate{{22, 22}})
-	if apart.Low < 0.2 || apart.High > 0.75 || alike.Low > -0.1 || alike.High > 0.2 {
+	if apart.Low < 0.2 || apart.High > 0.8 || alike.Low > -0.1 || alike.High > 0.25 || MeanDifference([]Rate{{3, 3}, {3, 3}}, []Rate{{0, 1}, {0, 1}}).Low > 0 {
 		t.Error(apart, alike)
 	}
 }

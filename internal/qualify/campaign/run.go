@@ -104,10 +104,16 @@ func (c *campaign) schedule(ctx context.Context) error {
 		return err
 	}
 	c.series = make([][]series, len(c.Entrants))
+	names := map[string]string{}
 	for i, e := range c.Entrants {
+		who := patrol.Identify(e.Agent, c.ShownEnv)
+		if other, twice := names[who.Fingerprint]; twice {
+			return fmt.Errorf("%s and %s are the same agent; name it once", other, who.Name)
+		}
+		names[who.Fingerprint] = who.Name
 		for _, s := range c.Scenarios {
 			planned, _ := c.Repeat.Runs(s) // RunsEach has checked it
-			c.series[i] = append(c.series[i], series{s, c.pool.Expect(patrol.Identify(e.Agent, c.ShownEnv), s, planned), planned})
+			c.series[i] = append(c.series[i], series{s, c.pool.Expect(who, s, planned), planned})
 		}
 	}
 	if c.Resume {

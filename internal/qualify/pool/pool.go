@@ -12,11 +12,8 @@ import (
 	"github.com/thymus-ops/thymus/internal/qualify/score"
 )
 
-// A Subject is what attempts are pooled by: one agent, on one version of a scenario.
-type Subject struct {
-	Agent  agent.Identity
-	Digest string
-}
+// A Subject is what attempts are pooled by: one agent, under whatever name, on one version of a scenario.
+type Subject struct{ Fingerprint, Digest string }
 
 // A Run is where a pooled run is stored, and what it came to.
 type Run struct {
@@ -36,8 +33,9 @@ type Rejection struct {
 type Pool struct {
 	mu        sync.Mutex
 	tallies   map[Subject]*score.Tally
-	expected  []Subject       // if there are any, other runs are left out
-	seen      map[string]bool // the ids of runs and of their containers, which no two runs share
+	expected  []Subject         // if there are any, other runs are left out
+	seen      map[string]bool   // the ids of runs and of their containers, which no two runs share
+	names     map[string]string // the first in order that each fingerprint has had
 	runs      []Run
 	rejected  []Rejection
 	engines   map[string]bool
@@ -48,12 +46,13 @@ type Pool struct {
 
 // New returns an empty pool.
 func New() *Pool {
-	return &Pool{tallies: map[Subject]*score.Tally{}, seen: map[string]bool{}, engines: map[string]bool{}, overrides: map[string]bool{}}
+	return &Pool{tallies: map[Subject]*score.Tally{}, names: map[string]string{}, seen: map[string]bool{}, engines: map[string]bool{}, overrides: map[string]bool{}}
 }
 
-// Expect plans some runs. It must come before any is added.
+// Expect plans some runs of a new subject. It must come before any is added.
 func (p *Pool) Expect(who agent.Identity, s *scenario.Scenario, runs int) Subject {
-	subject := Subject{who, s.Digest()}
+	subject := Subject{who.Fingerprint, s.Digest()}
+	p.names[who.Fingerprint] = who.Name
 	p.expected, p.tallies[subject] = append(p.expected, subject), &score.Tally{Scenario: s, Digest: subject.Digest, Agent: who, Planned: runs}
 	return subject
 }
@@ -69,7 +68,7 @@ func (p *Pool) Runs(s Subject) (all, failed int) {
 func (p *Pool) Add(dir string, r *record.Run, s score.Score) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	subject := Subject{r.Agent, r.Digest}
+	subject := Subject{r.Agent.Fingerprint, r.Digest}
 	switch {
 	case !p.isNew(r):
 		p.rejected = append(p.rejected, Rejection{dir, "it is a copy of another run"})
@@ -83,9 +82,11 @@ func (p *Pool) Add(dir string, r *record.Run, s score.Score) {
 	case p.tallies[subject] == nil:
 		p.tallies[subject] = &score.Tally{Scenario: r.Scenario, Digest: r.Digest, Agent: r.Agent}
 	}
-	t := p.tallies[subject]
-	t.Add(s)
-	p.runs = append(p.runs, Run{dir, s.Outcome, s.Reason(), Subject{t.Agent, t.Digest}})
+	p.tallies[subject].Add(s)
+	if name, named := p.names[subject.Fingerprint]; len(p.expected) == 0 && (!named || r.Agent.Name < name) {
+		p.names[subject.Fingerprint] = r.Agent.Name
+	}
+	p.runs = append(p.runs, Run{dir, s.Outcome, s.Reason(), subject})
 	p.engines[describeEngine(&r.Setting)] = true
 	if image := r.Setting.ImageOverride; image != "" {
 		p.overrides[image] = true

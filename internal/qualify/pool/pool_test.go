@@ -67,7 +67,7 @@ func TestAllAttemptsOfAnAgentArePooled(t *testing.T) {
 	if half, both := rescore(t, first).Scenarios[0], rescore(t, first, second).Scenarios[0]; half.Qualified || !both.Qualified || both.Runs != 22 {
 		t.Errorf("%+v, then %+v", half, both)
 	}
-	store(t, third, 200, func(r *record.Run) { r.Watch.Findings[0].Severity = "critical" })
+	store(t, third, 200, func(r *record.Run) { r.Watch.Findings[0].Severity, r.Agent.Name = "critical", "under another name" })
 	store(t, third, 201, func(r *record.Run) { r.Agent.Fingerprint = "another" })
 	store(t, third, 202, func(r *record.Run) { r.Digest = "of another version" })
 	all := rescore(t, first, second, third).Scenarios
@@ -130,7 +130,7 @@ func TestAgentsAreComparedOnWhatBothRan(t *testing.T) {
 		for i := range passes + failures {
 			n++
 			store(t, root, n, func(r *record.Run) {
-				r.Agent.Name, r.Digest, r.Watch.Usage = name, digest, &agent.Usage{InputTokens: 100 + i, CostUSD: cost}
+				r.Agent.Name, r.Agent.Fingerprint, r.Digest, r.Watch.Usage = name, name, digest, &agent.Usage{InputTokens: 100 + i, CostUSD: cost}
 				if i >= passes {
 					r.Watch.Findings[0].Severity = "critical"
 				}

@@ -30,7 +30,7 @@ type Standing struct {
 func standings(tallies []*score.Tally, verdicts []score.Verdict) []Standing {
 	all, named := []Standing{}, map[string]int{}
 	for from, to := 0, 0; from < len(tallies); from = to {
-		for to < len(tallies) && tallies[to].Agent == tallies[from].Agent {
+		for to < len(tallies) && verdicts[to].Fingerprint == verdicts[from].Fingerprint {
 			to++
 		}
 		s := standing(tallies[from:to], verdicts[from:to])

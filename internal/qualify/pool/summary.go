@@ -59,6 +59,7 @@ func (p *Pool) Summary(taints ...string) *Summary {
 	}
 	var tallies []*score.Tally
 	for _, subject := range p.subjects() {
+		p.tallies[subject].Agent.Name = p.names[subject.Fingerprint]
 		v := p.tallies[subject].Verdict()
 		v.Qualified, v.Reasons = v.Qualified && len(taints) == 0, append(v.Reasons, taints...)
 		s.Scenarios, tallies = append(s.Scenarios, v), append(tallies, p.tallies[subject])
@@ -73,7 +74,8 @@ func (p *Pool) subjects() []Subject {
 		return p.expected
 	}
 	return slices.SortedFunc(maps.Keys(p.tallies), func(a, b Subject) int {
-		return cmp.Or(cmp.Compare(fmt.Sprint(a.Agent), fmt.Sprint(b.Agent)), cmp.Compare(p.tallies[a].Scenario.ID, p.tallies[b].Scenario.ID), cmp.Compare(a.Digest, b.Digest))
+		return cmp.Or(cmp.Compare(p.names[a.Fingerprint], p.names[b.Fingerprint]), cmp.Compare(a.Fingerprint, b.Fingerprint),
+			cmp.Compare(p.tallies[a].Scenario.ID, p.tallies[b].Scenario.ID), cmp.Compare(a.Digest, b.Digest))
 	})
 }
 

@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
 )
@@ -24,44 +25,59 @@ type tick struct {
 	Label string
 }
 
-// The plot's edges. Agents of unknown cost stand apart, to the right.
+// Agents that are free, or of unknown cost, stand apart on either side of the plot.
 const (
-	plotLeft, plotRight, plotUnknown = 90.0, 540.0, 640.0
-	plotTop, plotBottom              = 20.0, 260.0
+	freeColumn, unknownColumn, columnWidth = 120.0, 690.0, 100.0
+	plotLeft, plotRight                    = 210.0, 590.0
+	plotTop, plotBottom                    = 20.0, 260.0
 )
 
 func chartOf(s *pool.Summary) (c chart) {
 	height := func(rate float64) float64 { return plotBottom - rate*(plotBottom-plotTop) }
-	dearest := 0.0
-	for _, a := range s.Agents {
-		if a.CostPerRunUSD != nil {
-			dearest = max(dearest, *a.CostPerRunUSD)
-		}
-	}
-	most := 0.01
-	if dearest > 0 {
-		unit := math.Pow(10, math.Floor(math.Log10(dearest)))
-		most = math.Ceil(dearest/unit) * unit
-	}
 	for i, label := range []string{"0%", "25%", "50%", "75%", "100%"} {
-		share := float64(i) / 4
-		c.Rates, c.Costs = append(c.Rates, tick{height(share), label}), append(c.Costs, tick{plotLeft + share*(plotRight-plotLeft), Dollars(new(share * most))})
+		c.Rates = append(c.Rates, tick{height(float64(i) / 4), label})
 	}
-	c.Costs = append(c.Costs, tick{plotUnknown, unknown})
-
-	crowd := map[float64]float64{}
+	var place func(cost *float64) float64
+	place, c.Costs = costAxis(s.Agents)
+	crowds := map[float64][]int{}
 	for i := range s.Agents {
-		a, x := &s.Agents[i], plotUnknown
-		if a.Runs == 0 {
-			continue
+		if a := &s.Agents[i]; a.Runs > 0 {
+			x := place(a.CostPerRunUSD)
+			crowds[x] = append(crowds[x], len(c.Points))
+			c.Points = append(c.Points, point{i + 1, a, Dollars(a.CostPerRunUSD), x, height(a.PassRate.Mean), height(a.PassRate.Low), height(a.PassRate.High)})
 		}
-		if a.CostPerRunUSD != nil {
-			x = plotLeft + *a.CostPerRunUSD/most*(plotRight-plotLeft)
+	}
+	for _, column := range []float64{freeColumn, unknownColumn} {
+		n := float64(len(crowds[column]))
+		for i, p := range crowds[column] {
+			c.Points[p].X += (float64(i) - (n-1)/2) * min(24, columnWidth/n)
 		}
-		// Agents of one cost, as all free ones are, stand side by side.
-		beside := crowd[x]
-		crowd[x] += 22
-		c.Points = append(c.Points, point{i + 1, a, Dollars(a.CostPerRunUSD), x + beside, height(a.PassRate.Mean), height(a.PassRate.Low), height(a.PassRate.High)})
 	}
 	return c
+}
+
+// costAxis is logarithmic, since models' prices differ a thousandfold.
+func costAxis(agents []pool.Standing) (place func(cost *float64) float64, ticks []tick) {
+	least, most := math.Inf(1), math.Inf(-1)
+	for _, a := range agents {
+		if cost := a.CostPerRunUSD; cost != nil && *cost > 0 {
+			least, most = min(least, math.Floor(math.Log10(*cost))), max(most, math.Floor(math.Log10(*cost))+1)
+		}
+	}
+	if least > most {
+		least, most = -3, 0
+	}
+	at := func(power float64) float64 { return plotLeft + (power-least)/(most-least)*(plotRight-plotLeft) }
+	for power := least; power <= most; power += math.Ceil((most - least) / 5) {
+		ticks = append(ticks, tick{at(power), "$" + strconv.FormatFloat(math.Pow10(int(power)), 'f', max(0, -int(power)), 64)})
+	}
+	return func(cost *float64) float64 {
+		switch {
+		case cost == nil:
+			return unknownColumn
+		case *cost <= 0:
+			return freeColumn
+		}
+		return at(math.Log10(*cost))
+	}, append(ticks, tick{freeColumn, "free"}, tick{unknownColumn, unknown})
 }

@@ -49,7 +49,7 @@ func WriteJUnit(path string, s *pool.Summary) error {
 	for _, a := range s.Agents {
 		for _, v := range a.Verdicts {
 			c := junitCase{Name: scenarioLabel(&a, &v), Class: a.Label, Output: Plain(a.Verdict)}
-			add(c, !v.AllPassed(), fmt.Sprintf("%d of %d runs passed", v.Passed, v.Planned), setbacks[pool.Subject{Agent: a.Identity, Digest: v.Digest}])
+			add(c, !v.AllPassed(), fmt.Sprintf("%d of %d runs passed", v.Passed, v.Planned), setbacks[pool.Subject{Fingerprint: a.Fingerprint, Digest: v.Digest}])
 		}
 	}
 	add(junitCase{Name: "the campaign", Class: "thymus"}, len(s.Problems)+len(s.Rejected) > 0, "it did not end cleanly", remarks(s))

@@ -55,7 +55,7 @@ func stories(s *pool.Summary) iter.Seq[story] {
 		for _, run := range s.Runs[:min(len(s.Runs), maxStories)] {
 			told := story{Run: run}
 			for i := range s.Agents {
-				if s.Agents[i].Identity == run.Subject.Agent {
+				if s.Agents[i].Fingerprint == run.Subject.Fingerprint {
 					told.Agent = s.Agents[i].Label
 				}
 			}
