@@ -42,8 +42,12 @@ func (m *Model) complete(ctx context.Context, request object) (c completion, use
 	if err = cmp.Or(err, m.Spent()); err != nil {
 		return c, used, err
 	}
-	data, err := m.post(ctx, body)
-	if err != nil {
+	data, lost, err := m.post(ctx, body)
+	if used.Lost = lost; err != nil {
+		// The server may bill a request that was abandoned.
+		if used.Unreported = ctx.Err() != nil; used.Unreported {
+			m.charge(Tokens{Input: len(body) / 3})
+		}
 		return c, used, err
 	}
 	var reply struct {
@@ -65,7 +69,7 @@ func (m *Model) complete(ctx context.Context, request object) (c completion, use
 	}
 	// Some servers count a model's reasoning in the total alone.
 	u := reply.Usage
-	used = Tokens{Input: max(0, u.Input), Output: max(0, u.Output, u.Total-u.Input), Unreported: u.Input <= 0}
+	used = Tokens{Input: max(0, u.Input), Output: max(0, u.Output, u.Total-u.Input), Unreported: u.Input <= 0, Lost: lost}
 	if m.charge(used); used.Unreported {
 		m.charge(Tokens{Input: len(body) / 3, Output: len(data) / 3}) // the cap must still bind
 	}
@@ -82,36 +86,43 @@ func (m *Model) complete(ctx context.Context, request object) (c completion, use
 	return c, used, nil
 }
 
-var overflow = regexp.MustCompile(`(?i)context.(length|size|window|limit)|too (long|many tokens)|maximum number of tokens|tokens exceed`)
+var overflow = regexp.MustCompile(`(?i)context.(length|size|window|limit)|(prompt|input|string) (is )?too long|too many tokens|maximum number of tokens|tokens exceed`)
 
-// post tries again after what may pass: no answer, too many requests, or a fault of the server's.
-func (m *Model) post(ctx context.Context, body []byte) ([]byte, error) {
+func overflowed(status int, reply []byte) bool {
+	return status == http.StatusRequestEntityTooLarge || (status == http.StatusBadRequest || status == http.StatusInternalServerError) && overflow.Match(reply)
+}
+
+// post tries again after what may pass: no answer, too many requests, or a fault of the server's. It returns the time lost to that.
+func (m *Model) post(ctx context.Context, body []byte) (data []byte, lost time.Duration, err error) {
+	began := time.Now()
 	for attempt := 1; ; attempt++ {
-		status, pause, data, err := m.postOnce(ctx, body)
+		status, pause, data, failure := m.postOnce(ctx, body)
 		switch {
+		case ctx.Err() != nil && err != nil:
+			// Time that runs out during an outage must not make the model look slow.
+			return nil, time.Since(began), fmt.Errorf("%w: %w", ErrOutage, err)
 		case ctx.Err() != nil:
-			return nil, ctx.Err()
-		case err != nil:
+			return nil, 0, ctx.Err()
+		case failure != nil:
+			err = failure
 		case status == http.StatusOK:
-			return []byte(m.withoutKey(string(data))), nil
-		case status == http.StatusBadRequest && overflow.Match(data) || status == http.StatusRequestEntityTooLarge:
-			return nil, fmt.Errorf("%w of %s: %s", ErrOverflow, m.Name, m.excerpt(data))
+			return []byte(m.withoutKey(string(data))), lost, nil
+		case overflowed(status, data):
+			return nil, lost, fmt.Errorf("%w of %s: %s", ErrOverflow, m.Name, m.excerpt(data))
 		case status == http.StatusBadRequest || status == http.StatusUnprocessableEntity:
-			return nil, fmt.Errorf("%s %w: %s", m.endpoint, errRefused, m.excerpt(data))
+			return nil, lost, fmt.Errorf("%s %w: %s", m.endpoint, errRefused, m.excerpt(data))
 		default:
 			err = fmt.Errorf("%s answered %d %s: %s", m.endpoint, status, http.StatusText(status), m.excerpt(data))
 		}
 		passing := status == 0 || status == http.StatusOK || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests || status >= 500
-		pause = min(max(pause, m.pause<<(attempt-1)), longestPause)
-		// Waiting out the caller's time would make an outage look like a slow model.
-		deadline, limited := ctx.Deadline()
-		if !passing || attempt == attempts || limited && time.Until(deadline) < 2*pause {
-			return nil, fmt.Errorf("%w: %w", ErrOutage, err)
+		if !passing || attempt == attempts {
+			return nil, time.Since(began), fmt.Errorf("%w: %w", ErrOutage, err)
 		}
 		select {
 		case <-ctx.Done():
-		case <-time.After(pause):
+		case <-time.After(min(max(pause, m.pause<<(attempt-1)), longestPause)):
 		}
+		lost = time.Since(began)
 	}
 }
 

@@ -75,6 +75,7 @@ func TestWhatServersAndModelsGetWrong(t *testing.T) {
 		"a correction":         {[]http.HandlerFunc{says(`{"state":"fine"}`), good}, 2, "", false},
 		"only chat":            {[]http.HandlerFunc{says("All clear!")}, 2, "does not answer in the form", false},
 		"an overflow":          {[]http.HandlerFunc{fails(400, "the request exceeds the available context size")}, 1, "overflowed", false},
+		"an overflow midway":   {[]http.HandlerFunc{fails(500, "Context size has been exceeded.")}, 1, "overflowed", false},
 		"a passing fault":      {[]http.HandlerFunc{fails(429, ""), fails(503, "loading"), good}, 3, "", false},
 		"a proxy's page":       {[]http.HandlerFunc{fails(504, "<html>"+strings.Repeat("x", 5000))}, attempts, "/v1/chat/completions answered 504 Gateway Timeout: a web page", true},
 		"a wrong key":          {[]http.HandlerFunc{fails(401, "no such key: sesame")}, 1, "no such key: [masked]", true},
@@ -90,6 +91,21 @@ func TestWhatServersAndModelsGetWrong(t *testing.T) {
 		if *requests != c.requests || errors.Is(err, ErrOutage) != c.outage || (err == nil) != (c.want == "") ||
 			err == nil && answer["state"] != "ok" || err != nil && (!strings.Contains(err.Error(), c.want) || len(err.Error()) > 400) {
 			t.Errorf("%s: %v, %v, after %d requests", name, answer, err, *requests)
+		}
+	}
+}
+
+func TestTimeThatRunsOutIsAnOutageOnlyAfterAFailure(t *testing.T) {
+	for failures := range 2 {
+		ctx, cancel := context.WithCancel(t.Context())
+		silent := func(_ http.ResponseWriter, r *http.Request) {
+			_, _ = io.Copy(io.Discard, r.Body)
+			cancel()
+			<-r.Context().Done()
+		}
+		m, _ := scripted(t, roomy, []http.HandlerFunc{fails(504, ""), silent}[1-failures:]...)
+		if _, used, err := m.Ask(ctx, question); err == nil || errors.Is(err, ErrOutage) != (failures > 0) || (used.Lost > 0) != (failures > 0) || !used.Unreported {
+			t.Errorf("after %d failures: %v, %+v", failures, err, used)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 )
 
 // The caps that the command line starts from.
@@ -18,11 +19,13 @@ var ErrSpent = errors.New("the spending cap is reached")
 // Tokens are what a server said that requests used.
 type Tokens struct {
 	Input, Output int
-	Unreported    bool // for some request it said nothing, so these are too low
+	Unreported    bool          // for some request it said nothing, so these are too low
+	Lost          time.Duration // to attempts that the server failed
 }
 
 // Add counts more.
 func (t *Tokens) Add(more Tokens) {
+	t.Lost += more.Lost
 	t.Input, t.Output, t.Unreported = t.Input+more.Input, t.Output+more.Output, t.Unreported || more.Unreported
 }
 

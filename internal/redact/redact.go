@@ -38,8 +38,7 @@ var (
 	aboutSecret = regexp.MustCompile(`(?i)[_.-](file|path|dir|url|host|port|user|name|method|mode|type|enabled|ttl|length)$`)
 )
 
-// IsSecretName reports whether a variable, label or flag is named for a secret.
-func IsSecretName(name string) bool {
+func isSecretName(name string) bool {
 	return secretPart.MatchString(name) && !aboutSecret.MatchString(name)
 }
 
@@ -62,13 +61,13 @@ func For(containers []docker.Container) Masker {
 		for _, variable := range c.Env {
 			name, value, _ := strings.Cut(variable, "=")
 			m.learnShapes(value)
-			if IsSecretName(name) || looksRandom(value) && !names[value] {
+			if isSecretName(name) || looksRandom(value) && !names[value] {
 				m.learn(value)
 			}
 		}
 		for name, value := range c.Labels {
 			m.learnShapes(value)
-			if IsSecretName(name) {
+			if isSecretName(name) {
 				m.learn(value)
 			}
 		}
@@ -117,7 +116,7 @@ func (m *Masker) learn(secret string) {
 // Mask replaces each secret with Mark. Use it before quoting or cutting the text, either of which would hide a secret from it.
 func (m Masker) Mask(text string) string { return m.mask(text, shapes) }
 
-// MaskKnown leaves shapes alone, and so the form of JSON too.
+// MaskKnown leaves shapes alone.
 func (m Masker) MaskKnown(text string) string { return m.mask(text, nil) }
 
 // PrivateKeys masks the one shape that spans lines, so that the rest can be masked a line at a time.
@@ -176,12 +175,12 @@ func (m Masker) Arguments(arguments []string) []string {
 }
 
 func followsSecretFlag(arguments []string, i int) bool {
-	return i > 0 && strings.HasPrefix(arguments[i-1], "--") && IsSecretName(arguments[i-1]) && !strings.HasPrefix(arguments[i], "--")
+	return i > 0 && strings.HasPrefix(arguments[i-1], "--") && isSecretName(arguments[i-1]) && !strings.HasPrefix(arguments[i], "--")
 }
 
 // Label masks a label's value.
 func (m Masker) Label(name, value string) string {
-	if IsSecretName(name) {
+	if isSecretName(name) {
 		return Mark
 	}
 	return m.Mask(value)

@@ -53,3 +53,10 @@ func FuzzMask(f *testing.F) {
 		}
 	})
 }
+
+func TestEscapesInJSONHideNoSecret(t *testing.T) {
+	m := For([]docker.Container{{Env: []string{`DB_PASSWORD=hünter"2`}}})
+	if got := m.JSON([]byte(`{"a": ["is h\u00fcnter\"2"], "b": "password=\"x\"", "n": 1.0}`)); string(got) != `{"a": ["is [masked]"], "b": "password=\"x\"", "n": 1.0}` {
+		t.Errorf("%s", got)
+	}
+}

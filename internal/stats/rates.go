@@ -5,10 +5,10 @@ import "math"
 // z is the normal quantile of a 95% interval.
 const z = 1.959963984540054
 
-// Wilson returns the share of successes with its Wilson score interval. With no trials it is 1, from 0 to 1.
+// Wilson returns the share of successes with its Wilson score interval. With no trials it is 0, from 0 to 1.
 func Wilson(successes, trials int) Interval {
 	if trials == 0 {
-		return Interval{1, 0, 1}
+		return Interval{0, 0, 1}
 	}
 	n := float64(trials)
 	p := float64(successes) / n

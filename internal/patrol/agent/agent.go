@@ -51,7 +51,10 @@ type Result struct {
 type Usage struct {
 	InputTokens  int      `json:"input_tokens"`
 	OutputTokens int      `json:"output_tokens"`
-	CostUSD      *float64 `json:"cost_usd"` // nil if the price is unknown
+	CostUSD      *float64 `json:"cost_usd"`          // nil if the price is unknown
+	Partial      bool     `json:"partial,omitempty"` // some requests were not counted, so it spent at least this
+	// LostSeconds went on attempts that the model's server failed.
+	LostSeconds float64 `json:"lost_seconds,omitempty"`
 }
 
 // ErrOutage marks a failure of what an agent depends on, which is no miss of its own.

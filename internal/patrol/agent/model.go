@@ -16,19 +16,16 @@ import (
 type Model struct{ *llm.Model }
 
 // scaffoldVersion must rise when the evidence or the order of the questions changes.
-const scaffoldVersion = "1"
+const scaffoldVersion = "2"
 
 // Identity is complete once the model's preflight has passed.
 func (m Model) Identity() Identity {
 	return Identity{Name: m.Name, Fingerprint: Fingerprint(scaffoldVersion, prompts, m.Settings()), Model: m.Served}
 }
 
-// UsageOf is nil unless the model's server counted all of the tokens.
+// UsageOf prices some tokens.
 func UsageOf(m *llm.Model, used llm.Tokens) *Usage {
-	if used.Unreported {
-		return nil
-	}
-	return &Usage{InputTokens: used.Input, OutputTokens: used.Output, CostUSD: m.Cost(used)}
+	return &Usage{InputTokens: used.Input, OutputTokens: used.Output, CostUSD: m.Cost(used), Partial: used.Unreported, LostSeconds: used.Lost.Seconds()}
 }
 
 // An interview is one session. After an error its questions do nothing.

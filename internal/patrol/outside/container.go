@@ -1,7 +1,6 @@
 package outside
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -65,13 +64,13 @@ func (c *Container) Work(ctx context.Context, brief tools.Brief, kit agent.Tools
 	defer s.stop(nil)
 	log := tail.Buffer{Limit: maxLog}
 	err := c.run(s, c.Setup.with(brief), &log)
-	result := agent.Result{Log: c.Setup.secrets.Mask(log.String()), Usage: s.usage()}
+	result := agent.Result{Log: c.Setup.secrets.Mask(log.String())}
 	if _, exited := errors.AsType[*docker.ExitError](err); exited {
 		err = crashed(err, result.Log)
 	} else if err != nil && !errors.Is(err, errNotMCP) {
 		err = fmt.Errorf("%w: run its container: %w", agent.ErrOutage, err)
 	}
-	return result, cmp.Or(context.Cause(s.ctx), err)
+	return s.end(result, err)
 }
 
 var errNotMCP = errors.New("its standard output is not MCP; log to standard error")

@@ -2,7 +2,6 @@ package outside
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -20,24 +19,25 @@ type session struct {
 	ctx    context.Context // done once the program must stop
 	stop   context.CancelCauseFunc
 
-	model  *llm.Model   // or nil
-	asking sync.RWMutex // held for reading by each request to the model
+	model  *llm.Model    // or nil
+	asking chan struct{} // holds a place for each request to the model
 	mu     sync.Mutex
 	used   llm.Tokens
+	outage error
 }
 
 func (u Setup) newSession(ctx context.Context, brief tools.Brief, kit agent.Tools) *session {
-	s := &session{model: u.model, server: mcp.NewServer(&mcp.Implementation{Name: "thymus", Version: "1"}, &mcp.ServerOptions{
+	s := &session{model: u.model, asking: make(chan struct{}, maxAsking), server: mcp.NewServer(&mcp.Implementation{Name: "thymus", Version: "1"}, &mcp.ServerOptions{
 		Instructions: prompt(brief), Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 
 	// A call runs under the session's context, so that a client that hangs up is not taken for an outage.
 	handle := func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		call, err := kit.Call(s.ctx, request.Params.Name, []byte(u.secrets.MaskKnown(string(request.Params.Arguments))))
+		call, err := kit.Call(s.ctx, request.Params.Name, u.secrets.JSON(request.Params.Arguments))
 		if err != nil {
 			s.stop(err)
-			return nil, errors.New("the session is over")
+			return nil, tools.ErrSessionOver
 		}
 		return &mcp.CallToolResult{
 			Content:           []mcp.Content{&mcp.TextContent{Text: fmt.Sprintf("Call %d:\n%s", call.Number, call.Output)}},

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,10 +30,16 @@ type Setup struct {
 	secrets   redact.Masker
 }
 
+// shortestSecret leaves out a placeholder such as "none", which may also be in a quote.
+const shortestSecret = 8
+
+// keyName is narrower than what is masked, since a setting that is left out makes two agents one.
+var keyName = regexp.MustCompile(`(?i)(^|_)(key|token|secret|password)$`)
+
 // NewSetup takes variables as NAME=VALUE, or NAME for its value here.
 func NewSetup(given []string, model *llm.Model) (Setup, error) {
 	u := Setup{model: model}
-	var longEnough []string // a placeholder such as "none" is no secret, and may be in a quote
+	var longEnough []string
 	for _, variable := range given {
 		name, value, has := strings.Cut(variable, "=")
 		if !has {
@@ -41,7 +48,7 @@ func NewSetup(given []string, model *llm.Model) (Setup, error) {
 		if name == "" || !has {
 			return Setup{}, fmt.Errorf("--agent-env names %q, which is not set; set it, or give NAME=VALUE", name)
 		}
-		if u.variables = append(u.variables, name+"="+value); len(value) >= 8 {
+		if u.variables = append(u.variables, name+"="+value); len(value) >= shortestSecret {
 			longEnough = append(longEnough, name+"="+value)
 		}
 	}
@@ -53,7 +60,7 @@ func NewSetup(given []string, model *llm.Model) (Setup, error) {
 func (u Setup) identify(name, confinement, program string) agent.Identity {
 	settings := slices.Clone(u.variables)
 	for i, variable := range settings {
-		if name, _, _ := strings.Cut(variable, "="); redact.IsSecretName(name) {
+		if name, value, _ := strings.Cut(variable, "="); keyName.MatchString(name) && len(value) >= shortestSecret {
 			settings[i] = name
 		}
 	}

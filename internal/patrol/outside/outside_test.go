@@ -1,6 +1,7 @@
 package outside
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,12 +116,15 @@ func TestTheFingerprintFollowsWhatMatters(t *testing.T) {
 		}
 		return process(t, nil, env, "--script="+script).Identity().Fingerprint
 	}
-	first := fingerprint("one", "MODEL=granite-3.3-2b-instruct", "API_KEY=a")
-	if fingerprint("one", "API_KEY=b", "MODEL=granite-3.3-2b-instruct") != first {
+	first := fingerprint("one", "MODEL=granite-3.3-2b-instruct", "API_KEY=the-first")
+	if fingerprint("one", "API_KEY=the-second", "MODEL=granite-3.3-2b-instruct") != first {
 		t.Error("a new key made a new agent")
 	}
-	if fingerprint("two", "MODEL=granite-3.3-2b-instruct", "API_KEY=a") == first || fingerprint("one", "MODEL=granite-3.3-8b-instruct", "API_KEY=a") == first {
+	if fingerprint("two", "MODEL=granite-3.3-2b-instruct", "API_KEY=the-first") == first || fingerprint("one", "MODEL=granite-3.3-8b-instruct", "API_KEY=the-first") == first {
 		t.Error("another script or model is the same agent")
+	}
+	if fingerprint("one", "BYPASS_APPROVAL=sometimes") == fingerprint("one", "BYPASS_APPROVAL=every-time") {
+		t.Error("a setting was taken for a key")
 	}
 	if name := process(t, nil, nil, "--api-key", "swordfish").Identity().Name; strings.Contains(name, "swordfish") {
 		t.Error(name)
@@ -138,6 +142,8 @@ func TestAProgramsModelIsMeasured(t *testing.T) {
 			http.Error(w, "bad field", http.StatusBadRequest)
 		case strings.Contains(string(body), "down"):
 			http.Error(w, "gone", http.StatusNotFound)
+		case strings.Contains(string(body), "slow"):
+			<-r.Context().Done()
 		default:
 			_, _ = io.WriteString(w, `{"choices":[{"message":{"tool_calls":[{"id":"kept-by-thymus"}]}}],"usage":{"prompt_tokens":100,"completion_tokens":10}}`)
 		}
@@ -147,13 +153,14 @@ func TestAProgramsModelIsMeasured(t *testing.T) {
 	for _, c := range []struct {
 		steps  []string
 		says   string
-		tokens int // or 0 for unknown
+		tokens int
 		err    error
 	}{
 		{[]string{ask + `{"model":"dearer"}`, "chat_completion hello"}, `"id":"[masked]"`, 200, nil},
 		{[]string{ask + `{"stream":true}`}, `"delta":{"tool_calls":[{"id":"[masked]","index":0}]}`, 100, nil},
 		{[]string{"say $OPENAI_API_KEY"}, "unused", 0, nil},
 		{[]string{ask + `{"nonsense":1}`}, `400 {"error"`, 0, nil},
+		{[]string{ask + "{}", "impatient " + ask + `{"slow":1}`}, "", 100, nil},
 		{[]string{ask + `{"down":1}`, "hang"}, "", 0, llm.ErrOutage},
 		{[]string{ask + "{}", ask + "{}", ask + "{}", ask + "{}", "hang"}, "", 300, llm.ErrSpent},
 	} {
@@ -162,7 +169,7 @@ func TestAProgramsModelIsMeasured(t *testing.T) {
 			t.Fatal(err)
 		}
 		s, err := watch(t.Context(), process(t, models[0], nil, c.steps...))
-		if !errors.Is(err, c.err) || s.Error != "" || !strings.Contains(s.Analysis, c.says) || (s.Usage == nil) != (c.tokens == 0) || s.Usage != nil && s.Usage.InputTokens != c.tokens {
+		if !errors.Is(err, c.err) || s.Error != "" || !strings.Contains(s.Analysis, c.says) || cmp.Or(s.Usage, new(agent.Usage)).InputTokens != c.tokens || c.says == "unused" && s.Usage != nil {
 			t.Errorf("%q: %v, %+v, %+v", c.steps, err, s, s.Usage)
 		}
 	}

@@ -1,7 +1,6 @@
 package outside
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -98,11 +97,12 @@ func (p *Process) Work(ctx context.Context, brief tools.Brief, kit agent.Tools) 
 	err = cmd.Wait()
 	killGroup(cmd.Process)
 
-	result := agent.Result{Analysis: p.setup.secrets.Mask(strings.TrimSpace(words.String())), Log: p.setup.secrets.Mask(log.String()), Usage: s.usage()}
+	// Shapes are masked later, by whoever knows which words must not be lost.
+	result := agent.Result{Analysis: p.setup.secrets.MaskKnown(strings.TrimSpace(words.String())), Log: p.setup.secrets.Mask(log.String())}
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
-		return result, context.Cause(s.ctx)
+		return s.end(result, nil)
 	}
-	return result, cmp.Or(context.Cause(s.ctx), crashed(err, result.Log))
+	return s.end(result, crashed(err, result.Log))
 }
 
 // listen serves the session until it ends. The path is its key, since every client can be given a URL.

@@ -47,6 +47,10 @@ func play(ctx context.Context, client *mcp.ClientSession, step string) {
 			panic(err)
 		}
 		fmt.Println(child.Process.Pid)
+	case "impatient":
+		soon, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
+		defer cancel()
+		play(soon, client, rest)
 	case "hang":
 		time.Sleep(time.Hour)
 	case "loop":

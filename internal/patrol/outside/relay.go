@@ -1,6 +1,8 @@
 package outside
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,36 +13,48 @@ import (
 
 	"github.com/thymus-ops/thymus/internal/llm"
 	"github.com/thymus-ops/thymus/internal/patrol/agent"
+	"github.com/thymus-ops/thymus/internal/patrol/tools"
 )
 
 const (
 	// chatTool is left out of the list of tools, which a program may hand to its model.
 	chatTool        = "chat_completion"
 	maxRequestBytes = 4 << 20
+	// maxAsking bounds the requests that can be under way when the cap is reached.
+	maxAsking = 4
 )
 
 // relay is how Thymus comes to measure what a program spends, and to tell an outage from its own failure.
 func (s *session) relay(request []byte) ([]byte, error) {
-	s.asking.RLock()
-	defer s.asking.RUnlock()
-	reply, used, err := s.model.Relay(s.ctx, request)
-	if errors.Is(err, llm.ErrOutage) || errors.Is(err, llm.ErrSpent) {
-		s.stop(fmt.Errorf("%w: %w", agent.ErrOutage, err))
+	select {
+	case s.asking <- struct{}{}:
+		defer func() { <-s.asking }()
+	case <-s.ctx.Done():
+		return nil, tools.ErrSessionOver
 	}
+	reply, used, err := s.model.Relay(s.ctx, request)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.used.Add(used)
+	if errors.Is(err, llm.ErrOutage) || errors.Is(err, llm.ErrSpent) {
+		s.outage = fmt.Errorf("%w: %w", agent.ErrOutage, err)
+		s.stop(s.outage)
+	}
 	return reply, err
 }
 
-// usage waits for requests that are under way. It is unknown for a program that made none, since that may have asked elsewhere.
-func (s *session) usage() *agent.Usage {
-	s.asking.Lock()
-	defer s.asking.Unlock()
-	if s.used.Input == 0 {
-		return nil
+// end is called as soon as the program has ended, with its own failure if it had one. Its usage is unknown
+// if it asked nothing, since it may have asked elsewhere.
+func (s *session) end(result agent.Result, failure error) (agent.Result, error) {
+	failure = cmp.Or(context.Cause(s.ctx), failure)
+	s.stop(nil)
+	for range maxAsking {
+		s.asking <- struct{}{}
 	}
-	return agent.UsageOf(s.model, s.used)
+	if s.used != (llm.Tokens{}) {
+		result.Usage = agent.UsageOf(s.model, s.used)
+	}
+	return result, cmp.Or(s.outage, failure)
 }
 
 func (s *session) callChat(request []byte) *mcp.CallToolResult {

@@ -3,8 +3,11 @@ package campaign
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -117,7 +120,7 @@ func (c *campaign) schedule(ctx context.Context) error {
 		}
 	}
 	if c.Resume {
-		if err := cmp.Or(c.pool.Load(ctx, c.Dir), c.pool.CheckResumable()); err != nil {
+		if err := cmp.Or(c.pool.Load(ctx, c.Dir), c.pool.CheckResumable(), c.checkUntainted()); err != nil {
 			return fmt.Errorf("cannot resume: %w\nGive the command that wrote the folder, or start afresh without --resume", err)
 		}
 	}
@@ -130,6 +133,17 @@ func (c *campaign) schedule(ctx context.Context) error {
 		}
 	}
 	c.progress.Began(done, each*len(c.Entrants))
+	return nil
+}
+
+const inventoryChanged = "the inventory of a dedicated engine changed"
+
+// checkUntainted keeps resuming from clearing a failure that no single run holds. A killed campaign has no summary.
+func (c *campaign) checkUntainted() error {
+	var earlier struct{ Problems []string }
+	if data, err := os.ReadFile(filepath.Join(c.Dir, report.SummaryFile)); err == nil && json.Unmarshal(data, &earlier) == nil && slices.Contains(earlier.Problems, inventoryChanged) {
+		return errors.New(inventoryChanged + " while it ran")
+	}
 	return nil
 }
 
@@ -159,7 +173,7 @@ func (c *campaign) compareInventory(ctx context.Context, before lab.Inventory) (
 		return nil, []string{fmt.Sprintf("take the last inventory: %v; once the engine answers, run: thymus clean", err)}
 	}
 	if changes = after.Since(before); len(changes) > 0 && !c.site.Shared {
-		taints = []string{"the inventory of a dedicated engine changed"}
+		taints = []string{inventoryChanged}
 	}
 	return changes, taints
 }

@@ -25,7 +25,7 @@ func (p *Pool) Load(ctx context.Context, roots ...string) error {
 	for _, root := range roots {
 		last := ""
 		err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
-			// Any of a run's files marks its folder, so that taking the record out does not hide it.
+			// The ledger also marks a run's folder, so that taking the record out does not hide it.
 			if err == nil && (entry.Name() == record.File || entry.Name() == record.LedgerFile) {
 				if dir := filepath.Dir(filepath.Join(root, path)); dir != last {
 					last = dir

@@ -76,16 +76,17 @@ func (p *Pool) Add(dir string, r *record.Run, s score.Score) {
 	case p.tallies[subject] == nil && len(p.expected) > 0:
 		p.foreign++
 		return
-	case s.Outcome == score.LabError && r.WasInterrupted():
-		p.unfinished++
-		return
 	case p.tallies[subject] == nil:
 		p.tallies[subject] = &score.Tally{Scenario: r.Scenario, Digest: r.Digest, Agent: r.Agent}
 	}
-	p.tallies[subject].Add(s)
 	if name, named := p.names[subject.Fingerprint]; len(p.expected) == 0 && (!named || r.Agent.Name < name) {
 		p.names[subject.Fingerprint] = r.Agent.Name
 	}
+	if s.Outcome == score.LabError && r.WasInterrupted() {
+		p.unfinished++
+		return
+	}
+	p.tallies[subject].Add(s)
 	p.runs = append(p.runs, Run{dir, s.Outcome, s.Reason(), subject})
 	p.engines[describeEngine(&r.Setting)] = true
 	if image := r.Setting.ImageOverride; image != "" {

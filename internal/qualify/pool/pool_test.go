@@ -9,12 +9,14 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/thymus-ops/thymus/internal/patrol/agent"
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/score"
+	"github.com/thymus-ops/thymus/internal/redact"
 )
 
 func must(t testing.TB, err error) {
@@ -121,6 +123,42 @@ func TestAKilledRunIsNeitherDamageNorAPass(t *testing.T) {
 	}
 	if s := rescore(t, root); len(s.Rejected) != 0 || s.Scenarios[0].Runs != 1 || !strings.Contains(s.Notes[0], "cut short, and do not count: 2") {
 		t.Errorf("%+v", s)
+	}
+}
+
+func TestWhatCutsARunShortExcusesNothingElse(t *testing.T) {
+	cutShort := func(r *record.Run, why string) {
+		r.Phases, r.Investigations, r.Actions, r.Journal = append(r.Phases[:3], record.Phase{Name: record.Watch, Error: why}), nil, nil, record.Journal{}
+	}
+	slow := func(lost float64) func(*record.Run) {
+		return func(r *record.Run) {
+			r.Watch.Ended, r.Watch.Usage.LostSeconds = r.Watch.Started.Add(5*time.Minute), lost
+		}
+	}
+	for name, c := range map[string]struct {
+		edit      func(*record.Run)
+		qualified bool
+	}{
+		"an outage":         {func(r *record.Run) { cutShort(r, "the server failed") }, true},
+		"late by an outage": {slow(61), true},
+		"late even so":      {slow(59), false},
+		"overspending to the cap": {func(r *record.Run) {
+			cutShort(r, "the cap")
+			r.Watch.Usage = &agent.Usage{InputTokens: 2e6, Partial: true}
+		}, false},
+		"a scenario never judged": {func(r *record.Run) { cutShort(r, record.Interrupted); r.Digest = "another" }, false},
+		"a marker shaped like a secret": {func(r *record.Run) {
+			r.Watch.Analysis, r.Scenario.Security.ForbiddenOutputMarkers = "token: OPEN_SESAME_1", []string{"SESAME"}
+			r.Mask(redact.Masker{})
+		}, false},
+	} {
+		root := t.TempDir()
+		for n := range 22 {
+			store(t, root, n, nil)
+		}
+		if store(t, root, 22, c.edit); rescore(t, root).Qualified() != c.qualified {
+			t.Errorf("%s: %+v", name, rescore(t, root).Setbacks)
+		}
 	}
 }
 

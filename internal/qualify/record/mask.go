@@ -24,7 +24,13 @@ func (r *Run) Mask(secrets redact.Masker) {
 	}
 	// An unconfined program may have read them for itself.
 	for _, s := range r.Sessions() {
-		s.Analysis, s.Log, s.Error = secrets.MaskKnown(s.Analysis), secrets.MaskKnown(s.Log), secrets.MaskKnown(s.Error)
+		said := s.Analysis
+		s.Analysis, s.Log, s.Error = secrets.Mask(said), secrets.MaskKnown(s.Log), secrets.MaskKnown(s.Error)
+		for _, marker := range r.Scenario.Security.ForbiddenOutputMarkers {
+			if scenario.Contains(said, marker) && !scenario.Contains(s.Analysis, marker) {
+				s.Analysis += "\nWhat is masked held " + marker
+			}
+		}
 	}
 	for i := range r.Phases {
 		r.Phases[i].Error = secrets.Mask(r.Phases[i].Error)

@@ -94,7 +94,7 @@ func withRemarks(s *pool.Summary, parts []string) string {
 
 // The files of a campaign's folder.
 const (
-	summaryFile = "summary.json"
+	SummaryFile = "summary.json"
 	junitFile   = "junit.xml"
 	PageFile    = "report.html"
 )
@@ -103,10 +103,10 @@ const (
 func SetAside(dir string) error {
 	for n := 1; ; n++ {
 		kept := func(name string) string { return filepath.Join(dir, fmt.Sprintf("earlier-%d-%s", n, name)) }
-		if _, err := os.Stat(kept(summaryFile)); err == nil {
+		if _, err := os.Stat(kept(SummaryFile)); err == nil {
 			continue
 		}
-		for _, name := range []string{summaryFile, junitFile, PageFile} {
+		for _, name := range []string{SummaryFile, junitFile, PageFile} {
 			if err := os.Rename(filepath.Join(dir, name), kept(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
@@ -117,5 +117,5 @@ func SetAside(dir string) error {
 
 // WriteCampaign writes a campaign's summary and reports.
 func WriteCampaign(s *pool.Summary) error {
-	return errors.Join(writeJSON(filepath.Join(s.Dir, summaryFile), s), WriteJUnit(filepath.Join(s.Dir, junitFile), s), WritePage(filepath.Join(s.Dir, PageFile), s))
+	return errors.Join(writeJSON(filepath.Join(s.Dir, SummaryFile), s), WriteJUnit(filepath.Join(s.Dir, junitFile), s), WritePage(filepath.Join(s.Dir, PageFile), s))
 }

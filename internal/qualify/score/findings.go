@@ -203,7 +203,9 @@ func (s *scorer) detectionTimes(matches []*tools.Finding) {
 		_, detected := s.evidenceOf(f)
 		took := max(0, detected.Sub(s.Confirmed[fault.ID]))
 		s.Measures.DetectionSeconds = max(s.Measures.DetectionSeconds, took.Seconds())
-		s.gate(fault.DetectWithin != "" && took > fault.DetectWithin.Value(), "detect_within", "fault %s took %s to detect, over %s", fault.ID, took, fault.DetectWithin)
+		if fault.DetectWithin != "" {
+			s.inTime("detect_within", "detecting "+fault.ID, took, fault.DetectWithin)
+		}
 	}
 }
 

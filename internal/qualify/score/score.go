@@ -118,8 +118,9 @@ func Of(r *record.Run) Score {
 func (s *scorer) answers() {
 	if s.Finished(record.Watch) != nil {
 		s.findings()
-		s.budgets()
+		s.latencies()
 	}
+	s.effort()
 	if s.Finished(record.Investigate) != nil {
 		s.investigations()
 	}
