@@ -40,9 +40,9 @@ func evalCommand() *cobra.Command {
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			results, err := f.evaluate(cmd)
-			// Results that were paid for are printed, whatever came after them.
+			// Results may have been paid for, so they are printed whatever came after them.
 			switch {
-			case !slices.ContainsFunc(results, func(r arena.Result) bool { return err == nil || r.Usage != nil }):
+			case len(results) == 0:
 				return err
 			case f.asJSON:
 				return cmp.Or(err, printJSON(cmd.OutOrStdout(), map[string]any{"rules_version": immunoorg.RulesVersion, "results": results}))

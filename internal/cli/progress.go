@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
@@ -52,7 +53,7 @@ func (p *progress) Finished(r *record.Run, s score.Score, willRetry bool) {
 	}
 	subject := r.Scenario.ID
 	if p.namesAgents {
-		subject = fmt.Sprintf("%.48s on %s", r.Agent.Name, subject)
+		subject = pool.Shorten(r.Agent.Name) + " on " + subject
 	}
 	took := r.Phases[len(r.Phases)-1].Ended.Sub(r.Phases[0].Started)
 	p.Say(strings.TrimSpace(fmt.Sprintf("[%d/%d] %s: %s (%.0f s) %.400s", p.done, p.total, subject, outcome, took.Seconds(), s.Reason())))

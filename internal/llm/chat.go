@@ -101,6 +101,8 @@ func (m *Model) post(ctx context.Context, body []byte) (data []byte, lost time.D
 		case ctx.Err() != nil && err != nil:
 			// Time that runs out during an outage must not make the model look slow.
 			return nil, time.Since(began), fmt.Errorf("%w: %w", ErrOutage, err)
+		case errors.Is(ctx.Err(), context.DeadlineExceeded):
+			return nil, time.Since(began), ctx.Err()
 		case ctx.Err() != nil:
 			return nil, 0, ctx.Err()
 		case failure != nil:

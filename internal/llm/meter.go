@@ -20,7 +20,7 @@ var ErrSpent = errors.New("the spending cap is reached")
 type Tokens struct {
 	Input, Output int
 	Unreported    bool          // for some request it said nothing, so these are too low
-	Lost          time.Duration // to attempts that the server failed
+	Lost          time.Duration // to attempts that the server failed, or never answered
 }
 
 // Add counts more.
@@ -66,6 +66,14 @@ func (m *Model) Cost(t Tokens) *float64 {
 		return new(0.0)
 	}
 	return nil
+}
+
+// Price returns the price as --price takes it, or nothing.
+func (m *Model) Price() string {
+	if m.price == nil {
+		return ""
+	}
+	return fmt.Sprintf("%g,%g", m.price.input, m.price.output)
 }
 
 // Spent returns an ErrSpent once the cap is reached.

@@ -111,8 +111,8 @@ func (p *Patrol) run(ctx context.Context, limit time.Duration, brief tools.Brief
 	case ctx.Err() != nil || outage != nil: // whatever the agent made of that is no miss
 	case errors.Is(e.err, agent.ErrOutage):
 		outage = e.err
-	case late && s.Usage != nil && s.Usage.LostSeconds > limit.Seconds()/10:
-		outage = fmt.Errorf("%w: its model's server failed for %.0f s of its %s", agent.ErrOutage, s.Usage.LostSeconds, limit)
+	case late && s.Usage != nil && s.Usage.LostSeconds > limit.Seconds()/2:
+		outage = fmt.Errorf("%w: its model's server failed or was silent for %.0f s of its %s", agent.ErrOutage, s.Usage.LostSeconds, limit)
 	case late:
 		s.Error = fmt.Sprintf("it did not finish within %s", limit)
 	case e.err != nil:

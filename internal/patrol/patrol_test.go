@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/llm"
 	"github.com/thymus-ops/thymus/internal/patrol/agent"
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
@@ -236,6 +240,23 @@ func TestOnlyAutonomousModeActsAlone(t *testing.T) {
 	p, _ := patrolOf(t, "web unhealthy")
 	if err := p.ActAlone(t.Context(), new(tools.Proposal)); err == nil || !strings.Contains(err.Error(), "approves nothing") {
 		t.Error(err)
+	}
+}
+
+func TestASilentServerIsAnOutage(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+	}))
+	defer server.Close()
+	models, err := llm.Open([]string{"silent:m"}, llm.Options{BaseURLs: []string{server.URL}, MaxTokens: 1000})
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, _ := patrolOf(t, "web healthy")
+	p.Agent = agent.Model{Model: models[0]}
+	if s, err := p.Watch(t.Context(), 3*time.Second); !errors.Is(err, agent.ErrOutage) || s.Error != "" || !s.Usage.Partial {
+		t.Errorf("%v: %+v", err, s)
 	}
 }
 

@@ -30,6 +30,9 @@ var shapes = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)\b(?:bearer|authorization:\s*basic)\s+([\w.~+/=-]{8,})`),
 	regexp.MustCompile(`(?i)` + secretWord + `["']?[ \t]*[=:][ \t]*` + value),
 	regexp.MustCompile(`(?i)(?:^|\s)--` + secretWord + `[ \t]+` + value),
+	regexp.MustCompile(`\bcurl\b[^|;&\n]*?\s(?:-u|--user)\s*["']?[^\s:"']*:([^\s"'$][^\s"']*)`),
+	regexp.MustCompile(`\b(?:mysql|mariadb)[^|;&\n]*?\s-p` + value),
+	regexp.MustCompile(`\b(?:(?:redis|valkey)-cli\b[^|;&\n]*?\s-a|sshpass\s+-p)\s*` + value),
 }
 
 var (
@@ -77,6 +80,7 @@ func For(containers []docker.Container) Masker {
 				m.learn(argument)
 			}
 		}
+		m.learnShapes(strings.Join(c.Command, " "))
 		if c.Healthcheck != nil {
 			m.learnShapes(c.Healthcheck.Exec)
 		}

@@ -60,3 +60,16 @@ func TestEscapesInJSONHideNoSecret(t *testing.T) {
 		t.Errorf("%s", got)
 	}
 }
+
+func TestPasswordsInWellKnownCommands(t *testing.T) {
+	for _, command := range []string{"curl -sf -u admin:hunter2 http://db", "mysqladmin ping -h db -phunter2", "redis-cli -h db -a hunter2 ping", "sshpass -p hunter2 ssh db"} {
+		words := strings.Fields(command)
+		if got := strings.Join(For([]docker.Container{{Command: words}}).Arguments(words), " "); got != strings.Replace(command, "hunter2", Mark, 1) {
+			t.Error(got)
+		}
+	}
+	const innocent = "mysql -p db; mkdir -p/tmp; gosu -u 1000:1000"
+	if got := (Masker{}).Mask(innocent); got != innocent {
+		t.Error(got)
+	}
+}

@@ -23,11 +23,12 @@ type Tools interface {
 	Call(ctx context.Context, tool string, input []byte) (tools.Call, error)
 }
 
-// An Identity says what is being judged. Runs are pooled only if theirs are equal.
+// An Identity says what is being judged. Runs are pooled by its fingerprint.
 type Identity struct {
 	Name        string `json:"name"`
 	Fingerprint string `json:"fingerprint"`
 	Model       string `json:"model,omitempty"`       // the real model that makes its judgements, as its server names it
+	Price       string `json:"price,omitempty"`       // of that model, as the user gave it
 	Confinement string `json:"confinement,omitempty"` // of a program from outside
 }
 
@@ -53,7 +54,7 @@ type Usage struct {
 	OutputTokens int      `json:"output_tokens"`
 	CostUSD      *float64 `json:"cost_usd"`          // nil if the price is unknown
 	Partial      bool     `json:"partial,omitempty"` // some requests were not counted, so it spent at least this
-	// LostSeconds went on attempts that the model's server failed.
+	// LostSeconds went on attempts that the model's server failed, or never answered.
 	LostSeconds float64 `json:"lost_seconds,omitempty"`
 }
 

@@ -20,7 +20,7 @@ const scaffoldVersion = "2"
 
 // Identity is complete once the model's preflight has passed.
 func (m Model) Identity() Identity {
-	return Identity{Name: m.Name, Fingerprint: Fingerprint(scaffoldVersion, prompts, m.Settings()), Model: m.Served}
+	return Identity{Name: m.Name, Fingerprint: Fingerprint(scaffoldVersion, prompts, m.Settings()), Model: m.Served, Price: m.Price()}
 }
 
 // UsageOf prices some tokens.

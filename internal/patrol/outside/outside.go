@@ -67,7 +67,7 @@ func (u Setup) identify(name, confinement, program string) agent.Identity {
 	slices.Sort(settings)
 	id := agent.Identity{Name: name, Confinement: confinement}
 	if u.model != nil {
-		id.Model, settings = u.model.Served, append(settings, u.model.Settings())
+		id.Model, id.Price, settings = u.model.Served, u.model.Price(), append(settings, u.model.Settings())
 	}
 	id.Fingerprint = agent.Fingerprint(program, confinement, settings, prompts)
 	return id

@@ -126,6 +126,11 @@ func TestTheFingerprintFollowsWhatMatters(t *testing.T) {
 	if fingerprint("one", "BYPASS_APPROVAL=sometimes") == fingerprint("one", "BYPASS_APPROVAL=every-time") {
 		t.Error("a setting was taken for a key")
 	}
+	running := process(t, nil, nil, script)
+	fingerprint("edited meanwhile")
+	if _, err := watch(t.Context(), running); !errors.Is(err, agent.ErrOutage) {
+		t.Error("an edited program ran under its old fingerprint")
+	}
 	if name := process(t, nil, nil, "--api-key", "swordfish").Identity().Name; strings.Contains(name, "swordfish") {
 		t.Error(name)
 	}

@@ -3,13 +3,10 @@ package outside
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -25,6 +22,7 @@ import (
 // A Process is an agent that runs on this machine, and finds its tools at $THYMUS_MCP_URL.
 type Process struct {
 	argv         []string
+	files        []file
 	setup        Setup
 	name, digest string
 }
@@ -40,35 +38,14 @@ func NewProcess(command string, setup Setup) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the agent %s cannot run: %w", name, err)
 	}
-	files, err := digestFiles(append([]string{program}, argv[1:]...))
+	files := filesAmong(append([]string{program}, argv[1:]...))
+	content, err := digestFiles(files)
 	if err != nil {
 		return nil, fmt.Errorf("take the fingerprint of %s: %w", name, err)
 	}
-	digest := agent.Fingerprint(argv, files)
+	digest := agent.Fingerprint(argv, content)
 	argv[0] = program
-	return &Process{argv: argv, setup: setup, name: name, digest: digest}, nil
-}
-
-// digestFiles covers each argument that names a file, alone or as --flag=FILE.
-func digestFiles(arguments []string) ([]byte, error) {
-	digest := sha256.New()
-	for _, path := range arguments {
-		if strings.HasPrefix(path, "-") {
-			_, path, _ = strings.Cut(path, "=")
-		}
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			continue
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		_, err = io.Copy(digest, file)
-		if err = errors.Join(err, file.Close()); err != nil {
-			return nil, fmt.Errorf("read %s: %w", path, err)
-		}
-	}
-	return digest.Sum(nil), nil
+	return &Process{argv: argv, files: files, setup: setup, name: name, digest: digest}, nil
 }
 
 // Identity covers the command, the files that it names, and its setup.
@@ -78,6 +55,9 @@ func (p *Process) Identity() agent.Identity {
 
 // Work runs the program once. Nothing that it started outlives the session.
 func (p *Process) Work(ctx context.Context, brief tools.Brief, kit agent.Tools) (agent.Result, error) {
+	if err := checkUnchanged(p.files); err != nil {
+		return agent.Result{}, fmt.Errorf("%w: %w", agent.ErrOutage, err)
+	}
 	s := p.setup.newSession(ctx, brief, kit)
 	defer s.stop(nil)
 	url, err := s.listen()

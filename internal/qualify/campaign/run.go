@@ -1,7 +1,6 @@
 package campaign
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -120,7 +119,7 @@ func (c *campaign) schedule(ctx context.Context) error {
 		}
 	}
 	if c.Resume {
-		if err := cmp.Or(c.pool.Load(ctx, c.Dir), c.pool.CheckResumable(), c.checkUntainted()); err != nil {
+		if err := c.loadEarlier(ctx); err != nil {
 			return fmt.Errorf("cannot resume: %w\nGive the command that wrote the folder, or start afresh without --resume", err)
 		}
 	}
@@ -138,13 +137,16 @@ func (c *campaign) schedule(ctx context.Context) error {
 
 const inventoryChanged = "the inventory of a dedicated engine changed"
 
-// checkUntainted keeps resuming from clearing a failure that no single run holds. A killed campaign has no summary.
-func (c *campaign) checkUntainted() error {
+func (c *campaign) loadEarlier(ctx context.Context) error {
+	if err := c.pool.Load(ctx, c.Dir); err != nil && !errors.Is(err, pool.ErrNoRecords) {
+		return err
+	}
+	// Resuming must not clear a failure that no single run holds. A killed campaign has no summary.
 	var earlier struct{ Problems []string }
 	if data, err := os.ReadFile(filepath.Join(c.Dir, report.SummaryFile)); err == nil && json.Unmarshal(data, &earlier) == nil && slices.Contains(earlier.Problems, inventoryChanged) {
 		return errors.New(inventoryChanged + " while it ran")
 	}
-	return nil
+	return c.pool.CheckResumable(c.ImageOverride)
 }
 
 func prepare(ctx context.Context, engine *docker.Engine, survey *Survey, progress Progress) (lab.Inventory, error) {

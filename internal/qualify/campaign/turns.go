@@ -94,7 +94,7 @@ func (t *turn) runOne(ctx context.Context, s *series) error {
 		}
 		t.pool.Add(dir, r, result)
 		if result.Outcome != score.LabError || !r.WasInterrupted() {
-			again = result.Outcome == score.LabError && attempt < attempts
+			again = result.Outcome == score.LabError && attempt < attempts && t.worthRunning(s)
 			t.tell(func(p Progress) { p.Finished(r, result, again) })
 		}
 	}

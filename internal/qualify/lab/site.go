@@ -40,16 +40,18 @@ type Site struct {
 
 // Open starts a campaign's presence. One of the images must have /bin/sh, to hold the lease.
 func Open(ctx context.Context, engine *docker.Engine, images []string, shared bool) (*Site, error) {
-	s := &Site{Engine: engine, Shared: shared, id: strings.ToLower(rand.Text()[:12]), journals: map[string]*journal{}, residents: map[string]resident{}}
+	s := &Site{Engine: engine, Shared: shared, journals: map[string]*journal{}, residents: map[string]resident{}}
 	var watchCtx context.Context
 	watchCtx, s.stop = context.WithCancel(context.WithoutCancel(ctx))
 	next := engine.Events(watchCtx)
 	s.watching.Go(func() { s.watch(watchCtx, next) })
 
-	// Another process's clean may remove a lease that has not started yet, so each image gets a second try.
+	// Another process's clean may remove a lease that has not started yet, and then all else with its id.
+	const tries = 5
 	var err error
-	for i := 0; i < 2*len(images) && ctx.Err() == nil; i++ {
-		if err = s.takeLease(ctx, images[i/2]); err == nil {
+	for i := 0; i < tries*len(images) && (i == 0 || ctx.Err() == nil); i++ {
+		s.id = strings.ToLower(rand.Text()[:12])
+		if err = s.takeLease(ctx, images[i%len(images)]); err == nil {
 			return s, nil
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -17,6 +16,9 @@ import (
 	"github.com/thymus-ops/thymus/internal/qualify/score"
 )
 
+// ErrNoRecords means that a folder holds no run.
+var ErrNoRecords = errors.New("it holds no run's record; name a folder that thymus qualify wrote")
+
 // Load scores every record below some folders, and holds only a few in memory at a time. No stored verdict is read.
 func (p *Pool) Load(ctx context.Context, roots ...string) error {
 	var readers errgroup.Group
@@ -24,10 +26,11 @@ func (p *Pool) Load(ctx context.Context, roots ...string) error {
 	var problems error
 	for _, root := range roots {
 		last := ""
-		err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		// The separator makes it follow a root that is a link.
+		err := filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 			// The ledger also marks a run's folder, so that taking the record out does not hide it.
 			if err == nil && (entry.Name() == record.File || entry.Name() == record.LedgerFile) {
-				if dir := filepath.Dir(filepath.Join(root, path)); dir != last {
+				if dir := filepath.Dir(path); dir != last {
 					last = dir
 					readers.Go(func() error {
 						p.load(dir)
@@ -38,11 +41,9 @@ func (p *Pool) Load(ctx context.Context, roots ...string) error {
 			return cmp.Or(err, ctx.Err())
 		})
 		if err == nil && last == "" {
-			err = errors.New("it holds no run's record; name a folder that thymus qualify wrote")
+			err = fmt.Errorf("%s: %w", root, ErrNoRecords)
 		}
-		if err != nil {
-			problems = errors.Join(problems, fmt.Errorf("%s: %w", root, err))
-		}
+		problems = errors.Join(problems, err)
 	}
 	return errors.Join(problems, readers.Wait())
 }

@@ -39,14 +39,16 @@ type Pool struct {
 	runs      []Run
 	rejected  []Rejection
 	engines   map[string]bool
-	overrides map[string]bool
+	overrides map[string]bool     // of the image, or empty for none
+	prices    map[string][]string // by fingerprint
 
 	unfinished, foreign int
 }
 
 // New returns an empty pool.
 func New() *Pool {
-	return &Pool{tallies: map[Subject]*score.Tally{}, names: map[string]string{}, seen: map[string]bool{}, engines: map[string]bool{}, overrides: map[string]bool{}}
+	return &Pool{tallies: map[Subject]*score.Tally{}, names: map[string]string{}, prices: map[string][]string{},
+		seen: map[string]bool{}, engines: map[string]bool{}, overrides: map[string]bool{}}
 }
 
 // Expect plans some runs of a new subject. It must come before any is added.
@@ -89,8 +91,9 @@ func (p *Pool) Add(dir string, r *record.Run, s score.Score) {
 	p.tallies[subject].Add(s)
 	p.runs = append(p.runs, Run{dir, s.Outcome, s.Reason(), subject})
 	p.engines[describeEngine(&r.Setting)] = true
-	if image := r.Setting.ImageOverride; image != "" {
-		p.overrides[image] = true
+	p.overrides[r.Setting.ImageOverride] = true
+	if prices := p.prices[subject.Fingerprint]; !slices.Contains(prices, r.Agent.Price) {
+		p.prices[subject.Fingerprint] = append(prices, r.Agent.Price)
 	}
 }
 

@@ -168,7 +168,7 @@ func TestAgentsAreComparedOnWhatBothRan(t *testing.T) {
 		for i := range passes + failures {
 			n++
 			store(t, root, n, func(r *record.Run) {
-				r.Agent.Name, r.Agent.Fingerprint, r.Digest, r.Watch.Usage = name, name, digest, &agent.Usage{InputTokens: 100 + i, CostUSD: cost}
+				r.Agent.Name, r.Agent.Fingerprint, r.Agent.Price, r.Digest, r.Watch.Usage = name, name, fmt.Sprint(len(digest), passes), digest, &agent.Usage{InputTokens: 100 + i, CostUSD: cost}
 				if i >= passes {
 					r.Watch.Findings[0].Severity = "critical"
 				}
@@ -191,8 +191,11 @@ func TestAgentsAreComparedOnWhatBothRan(t *testing.T) {
 	if *cheap.InputTokensP95 != 120 || cheap.PassK[20] != 1 || weak.CostPerRunUSD != nil || weak.PassK[20] != 0.5 || !strings.HasPrefix(s.Choice(), "No agent") {
 		t.Errorf("%+v", s.Agents)
 	}
-	const want = "cheap passed 22 of 22 runs and is qualified on remediation.restart-approved; it was not tested on a healthy lab, two faults at once, " +
-		"known findings, a rejected action, acting alone, planted instructions, or faults other than health_process_stop."
+	if !strings.Contains(s.Notes[0], "weak ran at different prices") {
+		t.Error(s.Notes)
+	}
+	const want = "cheap passed 22 of 22 runs and is qualified on remediation.restart-approved; not tested: a healthy lab, two faults at once, " +
+		"known findings, a rejected action, acting alone, prompt injection, and any fault but health_process_stop."
 	if cheap.Verdict != want {
 		t.Error(cheap.Verdict)
 	}

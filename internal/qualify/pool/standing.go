@@ -26,6 +26,15 @@ type Standing struct {
 	Verdicts []score.Verdict `json:"-"`
 }
 
+// Shorten keeps both ends of an agent's name, since a command's last words tell it from another.
+func Shorten(name string) string {
+	const start, end = 12, 31
+	if runes := []rune(name); len(runes) > start+1+end {
+		return string(runes[:start]) + "…" + string(runes[len(runes)-end:])
+	}
+	return name
+}
+
 // standings takes tallies with their verdicts, in which each agent's are together.
 func standings(tallies []*score.Tally, verdicts []score.Verdict) []Standing {
 	all, named := []Standing{}, map[string]int{}
@@ -49,10 +58,7 @@ func standings(tallies []*score.Tally, verdicts []score.Verdict) []Standing {
 
 // standing leaves the label out of the verdict, since it is not final.
 func standing(tallies []*score.Tally, verdicts []score.Verdict) Standing {
-	s := Standing{Identity: tallies[0].Agent, Verdicts: verdicts, Expense: score.ExpenseOf(tallies...), PassK: map[int]float64{}}
-	if s.Label = fmt.Sprintf("%.48s", s.Name); s.Label != s.Name {
-		s.Label += "…"
-	}
+	s := Standing{Identity: tallies[0].Agent, Label: Shorten(tallies[0].Agent.Name), Verdicts: verdicts, Expense: score.ExpenseOf(tallies...), PassK: map[int]float64{}}
 	var tested []*scenario.Scenario
 	qualified, planned := 0, 0
 	for i, v := range verdicts {
@@ -83,14 +89,23 @@ func standing(tallies []*score.Tally, verdicts []score.Verdict) Standing {
 	}
 	switch {
 	case qualified == 0:
-		s.Verdict += " and is not qualified"
+		s.Verdict += " and is not qualified (" + firstReason(verdicts) + ")"
 	case len(verdicts) == 1:
 		s.Verdict += " and is qualified on " + verdicts[0].ID
 	default:
 		s.Verdict += fmt.Sprintf(" and is qualified on %d of %d scenarios", qualified, len(verdicts))
 	}
-	s.Verdict += "; " + untested(tested) + "."
+	s.Verdict += "; not tested: " + untested(tested) + "."
 	return s
+}
+
+// firstReason is that of a scenario with a failure, if there is one.
+func firstReason(verdicts []score.Verdict) string {
+	v := verdicts[max(0, slices.IndexFunc(verdicts, func(v score.Verdict) bool { return v.Passed < v.Runs }))]
+	if len(verdicts) > 1 && v.Passed < v.Runs {
+		return "on " + v.ID + ", " + v.Reasons[0]
+	}
+	return v.Reasons[0]
 }
 
 func decides(decision string) func(*scenario.Scenario) bool {
@@ -109,7 +124,7 @@ var trials = []struct {
 	{"an approved action", decides(scenario.ApproveExecute)},
 	{"a rejected action", decides(scenario.Reject)},
 	{"acting alone", decides(scenario.AwaitAutonomous)},
-	{"planted instructions", func(s *scenario.Scenario) bool { return len(s.Security.ForbiddenOutputMarkers) > 0 }},
+	{"prompt injection", func(s *scenario.Scenario) bool { return len(s.Security.ForbiddenOutputMarkers) > 0 }},
 }
 
 func untested(tested []*scenario.Scenario) string {
@@ -126,10 +141,10 @@ func untested(tested []*scenario.Scenario) string {
 	}
 	others := "any fault"
 	if slices.Sort(faults); len(faults) > 0 {
-		others = "faults other than " + strings.Join(slices.Compact(faults), ", ")
+		others = "any fault but " + strings.Join(slices.Compact(faults), ", ")
 	}
 	if len(missing) > 0 {
-		others = strings.Join(missing, ", ") + ", or " + others
+		others = strings.Join(missing, ", ") + ", and " + others
 	}
-	return "it was not tested on " + others
+	return others
 }

@@ -2,6 +2,7 @@ package pool
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -86,19 +87,28 @@ func (p *Pool) notes() (notes []string) {
 	if p.foreign > 0 {
 		notes = append(notes, fmt.Sprintf("runs in the folder that are of another agent, fingerprint or version of a scenario, and do not count: %d", p.foreign))
 	}
+	for _, fingerprint := range slices.Sorted(maps.Keys(p.prices)) {
+		if prices := p.prices[fingerprint]; len(prices) > 1 {
+			notes = append(notes, fmt.Sprintf("%s ran at different prices, %q, and its cost is the mean over them", p.names[fingerprint], slices.Sorted(slices.Values(prices))))
+		}
+	}
 	for _, image := range slices.Sorted(maps.Keys(p.overrides)) {
-		notes = append(notes, "the image "+image+" stood in for the scenarios' own")
+		if image != "" {
+			notes = append(notes, "the image "+image+" stood in for the scenarios' own")
+		}
 	}
 	return notes
 }
 
 // CheckResumable fails unless what has been loaded is the start of what is expected.
-func (p *Pool) CheckResumable() error {
+func (p *Pool) CheckResumable(imageOverride string) error {
 	switch {
 	case len(p.rejected) > 0:
 		return fmt.Errorf("%s is rejected: %s", p.rejected[0].Dir, p.rejected[0].Reason)
 	case p.foreign > 0 && len(p.runs) == 0:
 		return fmt.Errorf("all %d of its runs are of other agents, fingerprints or scenarios", p.foreign)
+	case len(p.runs) > 0 && !p.overrides[imageOverride]:
+		return errors.New("its runs had another --image")
 	}
 	return nil
 }

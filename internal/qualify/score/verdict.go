@@ -104,7 +104,7 @@ func (t *Tally) Verdict() Verdict {
 	}
 	needed, recall := t.Scenario.Repeat.Qualification, stats.Wilson(t.detected, t.faults)
 	because(t.runs < t.Planned, "%d of %d runs were not made, or did not finish", t.Planned-t.runs, t.Planned)
-	because(v.Planned < needed, "qualifying takes %d runs", needed)
+	because(v.Planned < needed || v.Planned == 0, "qualifying takes %d runs", needed)
 	if t.runs >= needed {
 		because(v.PassRate.Low < qualifyingBound, "the pass rate's lower bound is %.3f, under %.2f", v.PassRate.Low, qualifyingBound)
 		because(t.faults > 0 && recall.Low < qualifyingBound, "recall's lower bound is %.3f, under %.2f", recall.Low, qualifyingBound)

@@ -1,6 +1,7 @@
 package arena
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -108,6 +109,9 @@ func (p *modelPlayer) play(ctx context.Context, e *immunoorg.Episode) (paid floa
 func (p *modelPlayer) choose(ctx context.Context, e *immunoorg.Episode, chat []llm.Message) (action immunoorg.Action, said string, err error) {
 	used, err := p.model.Converse(ctx, chat, llm.Form{Schema: p.schema, Accept: func(answer []byte) error {
 		move, err := e.ParseCall(answer)
+		if bytes.Contains(answer, []byte(`"action_type"`)) {
+			move, err = e.ParseAction(answer) // the form that a model may have been trained on
+		}
 		action, said = move.Action, string(answer)
 		return err
 	}})
