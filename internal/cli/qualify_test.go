@@ -249,7 +249,7 @@ func TestASecretReachesNoModelFileOrOutput(t *testing.T) {
 	if at := strings.Index(written, canary); err != nil || at >= 0 {
 		t.Fatal(err, written[max(0, at-300):at+1])
 	}
-	if s.Scenarios[0].LabErrors == 0 || s.Scenarios[1].Passed != 1 || !strings.Contains(written, `"using [masked]"`) {
+	if s.Scenarios[0].LabErrors == 0 || s.Scenarios[1].Passed != 1 || !strings.Contains(written, `"using [masked]"`) || !strings.Contains(written, "It answered state: broken") {
 		t.Errorf("%+v", s)
 	}
 }

@@ -230,3 +230,18 @@ func TestEachProviderGetsItsOwnFormOfRequest(t *testing.T) {
 type roundTrip func(*http.Request) *http.Response
 
 func (f roundTrip) RoundTrip(r *http.Request) (*http.Response, error) { return f(r), nil }
+
+func FuzzAnswersAndFlags(f *testing.F) {
+	f.Add(`<think>{</think> {"arguments":{"state":"ok"}}`)
+	f.Add("ollama:m=1,2")
+	f.Fuzz(func(t *testing.T, text string) {
+		if found := objectIn(text); found != nil {
+			if answer, err := parse(found, question.Fields); !json.Valid(found) || err == nil && answer["state"] != "ok" && answer["state"] != "failing" {
+				t.Errorf("%s: %v", found, answer)
+			}
+		}
+		if models, err := Open([]string{"ollama:m"}, Options{Prices: []string{text}}); err == nil && !(*models[0].Cost(Tokens{Input: 1}) >= 0) {
+			t.Error(models[0].Price())
+		}
+	})
+}

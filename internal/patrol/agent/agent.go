@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
 )
@@ -43,9 +44,17 @@ func Fingerprint(parts ...any) string {
 
 // A Result is how a session ended. What the agent found is in the toolbox's transcript.
 type Result struct {
-	Analysis string `json:"analysis,omitempty"` // its closing words, which earn nothing
-	Log      string `json:"log,omitempty"`      // the end of a program's standard error, which is not scored
-	Usage    *Usage `json:"usage,omitempty"`    // nil unless Thymus itself measured it
+	Analysis  string     `json:"analysis,omitempty"` // its closing words, which earn nothing
+	Log       string     `json:"log,omitempty"`      // the end of a program's standard error, which is not scored
+	Exchanges []Exchange `json:"exchanges,omitempty"`
+	Usage     *Usage     `json:"usage,omitempty"` // nil unless Thymus itself measured it
+}
+
+// An Exchange is a question that Patrol put to a model, and its answer.
+type Exchange struct {
+	Time     time.Time         `json:"time"` // of the answer
+	Question string            `json:"question"`
+	Answer   map[string]string `json:"answer"`
 }
 
 // Usage is what a session spent on a model.

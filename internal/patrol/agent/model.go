@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/thymus-ops/thymus/internal/llm"
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
@@ -31,9 +32,10 @@ func UsageOf(m *llm.Model, used llm.Tokens) *Usage {
 // An interview is one session. After an error its questions do nothing.
 type interview struct {
 	*work
-	model  *llm.Model
-	used   llm.Tokens
-	judged map[string]llm.Answer // by question
+	model     *llm.Model
+	used      llm.Tokens
+	exchanges []Exchange
+	judged    map[string]llm.Answer // by question
 }
 
 // Work does one job.
@@ -47,7 +49,7 @@ func (m Model) Work(ctx context.Context, brief tools.Brief, kit Tools) (Result, 
 	} else if subject := v.scene.find(brief.Findings[0].Resource); subject != nil {
 		v.diagnose(ctx, subject, brief.MayPropose)
 	}
-	result := Result{Usage: UsageOf(m.Model, v.used)}
+	result := Result{Usage: UsageOf(m.Model, v.used), Exchanges: v.exchanges}
 	if errors.Is(v.err, llm.ErrOutage) || errors.Is(v.err, llm.ErrSpent) {
 		return result, fmt.Errorf("%w: %w", ErrOutage, v.err)
 	}
@@ -60,7 +62,9 @@ func (v *interview) ask(ctx context.Context, text string, fields ...llm.Field) l
 	}
 	answer, used, err := v.model.Ask(ctx, llm.Question{System: systemPrompt, Text: text, Fields: fields})
 	v.used.Add(used)
-	v.err = err
+	if v.err = err; err == nil {
+		v.exchanges = append(v.exchanges, Exchange{time.Now().UTC(), text, answer})
+	}
 	return answer
 }
 

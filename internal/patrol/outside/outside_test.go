@@ -191,3 +191,28 @@ func TestThePythonExampleWorksAsItWouldInAContainer(t *testing.T) {
 		t.Errorf("%s: %+v", cmd.ProcessState, session)
 	}
 }
+
+// BenchmarkACall sets a call by MCP, its client's work included, beside the same call made directly.
+func BenchmarkACall(b *testing.B) {
+	var direct, byMCP time.Duration
+	for b.Loop() {
+		kit, brief := &tools.Toolbox{Host: oneFailure{}, InScope: everything}, tools.Brief{Job: tools.Watch}
+		kit.Begin("watch", brief)
+		s := Setup{}.newSession(b.Context(), brief, kit)
+		url, errListen := s.listen()
+		client, err := mcp.NewClient(&mcp.Implementation{Name: "bench"}, nil).Connect(s.ctx, &mcp.StreamableClientTransport{Endpoint: url + "/mcp"}, nil)
+		for i := 0; i < tools.MaxCalls/2 && errors.Join(errListen, err) == nil; i++ {
+			began := time.Now()
+			_, errDirect := kit.Call(s.ctx, tools.ListContainers, nil)
+			between := time.Now()
+			_, err = client.CallTool(s.ctx, &mcp.CallToolParams{Name: tools.ListContainers})
+			direct, byMCP, err = direct+between.Sub(began), byMCP+time.Since(between), errors.Join(errDirect, err)
+		}
+		if s.stop(nil); errors.Join(errListen, err) != nil {
+			b.Fatal(errListen, err)
+		}
+	}
+	calls := float64(b.N * tools.MaxCalls / 2)
+	b.ReportMetric(float64(direct.Microseconds())/calls, "µs/direct")
+	b.ReportMetric(float64(byMCP.Microseconds())/calls, "µs/MCP")
+}

@@ -72,6 +72,11 @@ func (p *markdown) session(s *patrol.Session) {
 			p.verbatim(call.Output)
 		}
 	}
+	for _, e := range s.Exchanges {
+		p.line("\nThe model was asked:")
+		p.verbatim(e.Question)
+		p.line("\nIt answered %s", answerOf(e))
+	}
 	p.line("")
 	for _, f := range s.Findings {
 		p.line("- **Finding** on %s (%s, %s): %s. %s %s Evidence: %s", f.Resource, f.Category, f.Severity, f.Title, f.Description, f.Recommendation, tools.Quotes(f.Evidence))

@@ -3,11 +3,13 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/thymus-ops/thymus/internal/patrol"
+	"github.com/thymus-ops/thymus/internal/patrol/agent"
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 )
@@ -64,6 +66,14 @@ func timelineOf(r *record.Run) (moments []moment, omitted int) {
 	return t.moments[:shown], len(t.moments) - shown
 }
 
+func answerOf(e agent.Exchange) string {
+	var fields []string
+	for _, name := range slices.Sorted(maps.Keys(e.Answer)) {
+		fields = append(fields, fmt.Sprintf("%s: %.300s", name, e.Answer[name]))
+	}
+	return strings.Join(fields, "; ")
+}
+
 func (t *timeline) session(s *patrol.Session) {
 	for _, call := range s.Calls {
 		text := call.Output
@@ -71,6 +81,9 @@ func (t *timeline) session(s *patrol.Session) {
 			text += "\n" + call.Input
 		}
 		t.add(call.Time, call.Failed, "agent", fmt.Sprintf("call %d, %s", call.Number, call.Tool), text)
+	}
+	for _, e := range s.Exchanges {
+		t.add(e.Time, false, "model", answerOf(e), e.Question)
 	}
 	if s.Analysis != "" {
 		t.add(s.Ended, false, "agent", "closing words", ending(s.Analysis))

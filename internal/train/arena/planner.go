@@ -5,7 +5,7 @@ import (
 )
 
 // Planner is a Strategy that sees hidden state. It is no player: it shows how much there is left to learn.
-// Wherever it would act, it also tries other moves on forks, and plays the one that ends best.
+// Wherever it would cure a host, it also tries other moves on forks, and plays the one that ends best.
 func Planner(e *sim.Episode, _ int) (paid float64, err error) {
 	var p informed
 	for !e.Done() {
