@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -25,6 +26,11 @@ func (p *Pool) Load(ctx context.Context, roots ...string) error {
 	readers.SetLimit(runtime.GOMAXPROCS(0))
 	var problems error
 	for _, root := range roots {
+		// An empty name would become the root of the file system below.
+		if _, err := os.Stat(root); err != nil {
+			problems = errors.Join(problems, err)
+			continue
+		}
 		last := ""
 		// The separator makes it follow a root that is a link.
 		err := filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {

@@ -3,6 +3,7 @@ package pool_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -111,6 +112,12 @@ func TestDamagedAndCopiedRecordsAreRejected(t *testing.T) {
 		if p := rescore(t, root, dir); len(p.Rejected) != 1 || !strings.Contains(p.Rejected[0].Reason, c.want) || p.Scenarios[0].Runs != 22 || p.Scenarios[0].Qualified {
 			t.Errorf("want %s, got %+v", c.want, p)
 		}
+	}
+}
+
+func TestAnEmptyNameIsNoFolder(t *testing.T) {
+	if err := pool.New().Load(t.Context(), ""); !errors.Is(err, os.ErrNotExist) {
+		t.Error(err)
 	}
 }
 
