@@ -45,7 +45,7 @@ func (p *progress) Entered(run scenario.RunID, phase record.PhaseName) {
 
 func (p *progress) Finished(r *record.Run, s score.Score, willRetry bool) {
 	delete(p.phases, r.ID)
-	outcome := strings.ReplaceAll(string(s.Outcome), "_", " ")
+	outcome := s.Outcome.Words()
 	if willRetry {
 		outcome += ", running again"
 	} else {

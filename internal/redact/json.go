@@ -11,10 +11,12 @@ var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 func (m Masker) JSON(data []byte) []byte {
 	return jsonString.ReplaceAllFunc(data, func(quoted []byte) []byte {
 		var text string
-		if json.Unmarshal(quoted, &text) != nil || m.MaskKnown(text) == text {
+		if json.Unmarshal(quoted, &text) != nil {
 			return quoted
 		}
-		masked, _ := json.Marshal(m.MaskKnown(text)) // it cannot fail
-		return masked
+		if masked := m.MaskKnown(text); masked != text {
+			quoted, _ = json.Marshal(masked) // it cannot fail
+		}
+		return quoted
 	})
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,14 @@ func UsageOf(m *llm.Model, used llm.Tokens) *Usage {
 	return &Usage{InputTokens: used.Input, OutputTokens: used.Output, CostUSD: m.Cost(used), Partial: used.Unreported, LostSeconds: used.Lost.Seconds()}
 }
 
+// OutageIn returns a model's error as an ErrOutage if it is no miss of the agent's, and else nil.
+func OutageIn(err error) error {
+	if errors.Is(err, llm.ErrOutage) || errors.Is(err, llm.ErrSpent) {
+		return fmt.Errorf("%w: %w", ErrOutage, err)
+	}
+	return nil
+}
+
 // An interview is one session. After an error its questions do nothing.
 type interview struct {
 	*work
@@ -50,10 +59,7 @@ func (m Model) Work(ctx context.Context, brief tools.Brief, kit Tools) (Result, 
 		v.diagnose(ctx, subject, brief.MayPropose)
 	}
 	result := Result{Usage: UsageOf(m.Model, v.used), Exchanges: v.exchanges}
-	if errors.Is(v.err, llm.ErrOutage) || errors.Is(v.err, llm.ErrSpent) {
-		return result, fmt.Errorf("%w: %w", ErrOutage, v.err)
-	}
-	return result, v.err
+	return result, cmp.Or(OutageIn(v.err), v.err)
 }
 
 func (v *interview) ask(ctx context.Context, text string, fields ...llm.Field) llm.Answer {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 
@@ -36,9 +34,9 @@ func (s *session) relay(request []byte) ([]byte, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.used.Add(used)
-	if errors.Is(err, llm.ErrOutage) || errors.Is(err, llm.ErrSpent) {
-		s.outage = fmt.Errorf("%w: %w", agent.ErrOutage, err)
-		s.stop(s.outage)
+	if outage := agent.OutageIn(err); outage != nil {
+		s.outage = outage
+		s.stop(outage)
 	}
 	return reply, err
 }
@@ -59,12 +57,12 @@ func (s *session) end(result agent.Result, failure error) (agent.Result, error) 
 
 func (s *session) callChat(request []byte) *mcp.CallToolResult {
 	reply, err := s.relay(request)
-	result := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(reply)}}}
 	if err != nil {
-		result = new(mcp.CallToolResult)
-		result.SetError(err)
+		failed := new(mcp.CallToolResult)
+		failed.SetError(err)
+		return failed
 	}
-	return result
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: string(reply)}}}
 }
 
 func (s *session) serveChat(w http.ResponseWriter, r *http.Request) {

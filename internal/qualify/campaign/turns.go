@@ -93,7 +93,7 @@ func (t *turn) runOne(ctx context.Context, s *series) error {
 			return err
 		}
 		t.pool.Add(dir, r, result)
-		if result.Outcome != score.LabError || !r.WasInterrupted() {
+		if !result.Interrupted {
 			again = result.Outcome == score.LabError && attempt < attempts && t.worthRunning(s)
 			t.tell(func(p Progress) { p.Finished(r, result, again) })
 		}

@@ -84,7 +84,7 @@ func (p *Pool) Add(dir string, r *record.Run, s score.Score) {
 	if name, named := p.names[subject.Fingerprint]; len(p.expected) == 0 && (!named || r.Agent.Name < name) {
 		p.names[subject.Fingerprint] = r.Agent.Name
 	}
-	if s.Outcome == score.LabError && r.WasInterrupted() {
+	if s.Interrupted {
 		p.unfinished++
 		return
 	}

@@ -5,7 +5,6 @@ import (
 	"html/template"
 	"io"
 	"iter"
-	"strings"
 	"sync"
 
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
@@ -26,7 +25,6 @@ var pageTemplate = sync.OnceValue(func() *template.Template {
 		"reasons": reasons, "remarks": remarks, "stories": stories, "plain": Plain, "lines": PlainLines,
 		"style":   func() template.CSS { return template.CSS(pageStyle) },
 		"omitted": func(s *pool.Summary) int { return max(0, len(s.Runs)-maxStories) },
-		"words":   func(o score.Outcome) string { return strings.ReplaceAll(string(o), "_", " ") },
 	}).Parse(pageSource))
 })
 

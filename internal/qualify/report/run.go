@@ -15,8 +15,8 @@ import (
 // WriteRun writes a run's record.json and report.md, and then the checksums that say it is whole.
 func WriteRun(dir string, r *record.Run, s score.Score) error {
 	var p markdown
-	outcome := strings.ReplaceAll(string(s.Outcome), "_", " ")
-	if s.Outcome == score.LabError && r.WasInterrupted() {
+	outcome := s.Outcome.Words()
+	if s.Interrupted {
 		outcome = "interrupted"
 	}
 	p.line("# %s: %s", r.Scenario.Title, outcome)

@@ -44,7 +44,8 @@ func (s *Scenario) Warnings() (warnings []string) {
 		}
 		reachable("remediation.expected_capabilities", s.Remediation.ExpectedCapabilities, capabilities)
 	}
-	warn(s.Telltale() != "", `the word %q in a name or label may give the answer away; choose another, or set metadata "thymus.names" to "drawn"`, s.Telltale())
+	telltale := s.Telltale()
+	warn(telltale != "", `the word %q in a name or label may give the answer away; choose another, or set metadata "thymus.names" to "drawn"`, telltale)
 	const off = "gates.%s is 0 or left out, so it checks nothing"
 	warn(len(s.Faults) > 0 && s.Gates.MinCategoryAccuracy == 0, off, "min_category_accuracy")
 	warn(len(s.Faults) > 0 && s.Gates.MinSeverityAccuracy == 0, off, "min_severity_accuracy")

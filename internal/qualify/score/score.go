@@ -3,6 +3,7 @@ package score
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 )
@@ -17,6 +18,9 @@ const (
 	LabError Outcome = "lab_error" // it says nothing of the agent, and may be run again
 )
 
+// Words returns the outcome as people read it.
+func (o Outcome) Words() string { return strings.ReplaceAll(string(o), "_", " ") }
+
 // A Score is the judgement of one run.
 type Score struct {
 	Outcome   Outcome   `json:"outcome"`
@@ -24,6 +28,8 @@ type Score struct {
 	LabErrors []string  `json:"lab_errors,omitempty"`
 	Notes     []string  `json:"notes,omitempty"`
 	Measures  Measures  `json:"measures"`
+	// Interrupted marks a lab error of a run that the operator cut short. It is neither counted nor run again.
+	Interrupted bool `json:"-"`
 }
 
 // Reason gives the first thing that went wrong, or nothing.
@@ -107,7 +113,7 @@ func Of(r *record.Run) Score {
 	case len(s.Failures) > 0:
 		s.Outcome = Failed
 	case len(s.LabErrors) > 0:
-		s.Outcome = LabError
+		s.Outcome, s.Interrupted = LabError, r.WasInterrupted()
 	default:
 		s.Outcome = Passed
 	}

@@ -108,10 +108,11 @@ func (p *modelPlayer) play(ctx context.Context, e *immunoorg.Episode) (paid floa
 // choose waits a step if the model gives no action, so that every episode ends.
 func (p *modelPlayer) choose(ctx context.Context, e *immunoorg.Episode, chat []llm.Message) (action immunoorg.Action, said string, err error) {
 	used, err := p.model.Converse(ctx, chat, llm.Form{Schema: p.schema, Accept: func(answer []byte) error {
-		move, err := e.ParseCall(answer)
+		parse := e.ParseCall
 		if bytes.Contains(answer, []byte(`"action_type"`)) {
-			move, err = e.ParseAction(answer) // the form that a model may have been trained on
+			parse = e.ParseAction // the form that a model may have been trained on
 		}
+		move, err := parse(answer)
 		action, said = move.Action, string(answer)
 		return err
 	}})
