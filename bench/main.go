@@ -20,7 +20,7 @@ var (
 	stockDir     = flag.String("stock", "", "a folder with a stock_env.py to compare with, instead of yardsticks.py")
 	only         = flag.String("only", "", "run one part: simulator, server, memory or qualify")
 	image        = flag.String("image", "busybox:1.37", "that qualify's labs run")
-	scenarioName = flag.String("scenario", "remediation.restart-approved", "that qualify runs: one whose fault is health_process_stop, and whose cure is a restart")
+	scenarioName = flag.String("scenario", "internal/qualify/scenario/testdata/v1/remediation.restart-approved.json", "that qualify runs: one whose fault is health_process_stop, and whose cure is a restart")
 	labs         = flag.Int("labs", 22, "that qualify runs side by side")
 	floorAt      = flag.String("serve-floor", "", "serve fixed replies at this address; bench starts itself this way")
 )

@@ -29,7 +29,8 @@ async def main() -> None:
                 kind = {"category": "reliability", "severity": "warning", "title": "Unhealthy", "description": line}
                 await call("report_finding", {"resource_name": name, **kind, **advice})
             elif name in known:
-                await call("submit_diagnosis", {"summary": line, "root_cause": [name], "affected": [name], **advice})
+                blame = {"root_cause": [name], "cause": "hang", "affected": [name]}
+                await call("submit_diagnosis", {"summary": line, **blame, **advice})
                 if brief["may_propose"]:
                     await call("propose_action", {"resource_name": name, "capability": "restart", "reason": line})
         os._exit(0)  # stdio_server would wait for its input to close

@@ -27,7 +27,7 @@ type agentFlags struct {
 
 func (f *agentFlags) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.names, "agent", []string{"rules"}, "who patrols: rules, PROVIDER:MODEL, exec:COMMAND or image:REF; repeat for several")
+	flags.StringArrayVar(&f.names, "agent", []string{"rules"}, "who patrols: rules, idle, restart-everything, PROVIDER:MODEL, exec:COMMAND or image:REF; repeat for several")
 	flags.StringArrayVar(&f.env, "agent-env", nil, "pass NAME or NAME=VALUE to exec: and image: agents, which get no other variable; repeat for several")
 	flags.StringVar(&f.network, "agent-network", "", "a Docker network for image: agents, such as bridge (default none)")
 	flags.StringVar(&f.model, "agent-model", "", "a PROVIDER:MODEL for exec: and image: agents to use through Thymus, which then measures and caps their spending")
@@ -37,6 +37,8 @@ func (f *agentFlags) add(cmd *cobra.Command) {
 func (f *agentFlags) has(prefix string) bool {
 	return slices.ContainsFunc(f.names, func(name string) bool { return strings.HasPrefix(name, prefix) })
 }
+
+var builtInAgents = map[string]agent.Agent{"rules": agent.Rules{}, "idle": agent.Idle{}, "restart-everything": agent.RestartEverything{}}
 
 func isModel(name string) bool {
 	return strings.Contains(name, ":") && !strings.HasPrefix(name, "exec:") && !strings.HasPrefix(name, "image:")
@@ -69,8 +71,8 @@ func (f *agentFlags) entrants(cmd *cobra.Command) (all []campaign.Entrant, err e
 	for _, name := range f.names {
 		e, model := campaign.Entrant{AtOnce: f.models.limit(false)}, models[f.model]
 		switch kind, rest, _ := strings.Cut(name, ":"); {
-		case name == "rules":
-			e, model = campaign.Entrant{Agent: agent.Rules{}}, nil
+		case builtInAgents[name] != nil:
+			e, model = campaign.Entrant{Agent: builtInAgents[name]}, nil
 		case isModel(name):
 			e.Agent, model = agent.Model{Model: models[name]}, models[name]
 		case kind == "exec":
@@ -78,7 +80,7 @@ func (f *agentFlags) entrants(cmd *cobra.Command) (all []campaign.Entrant, err e
 		case kind == "image":
 			e.Agent = &outside.Container{Image: rest, Network: f.network, Setup: setup}
 		default:
-			err = fmt.Errorf("unknown agent %q; give rules, PROVIDER:MODEL, exec:COMMAND or image:REF, and repeat --agent for several", name)
+			err = fmt.Errorf("unknown agent %q; give rules, idle, restart-everything, PROVIDER:MODEL, exec:COMMAND or image:REF, and repeat --agent for several", name)
 		}
 		if err != nil {
 			return nil, err

@@ -24,7 +24,8 @@ func TestScripts(t *testing.T) {
 
 // copySample gives a script a valid scenario, as sample.json, and some of the project's other files.
 func copySample(env *testscript.Env) error {
-	for name, source := range map[string]string{"sample.json": "../qualify/scenario/catalogue/watch.quiet-stack.json", "openenv.yaml": "../../openenv.yaml",
+	for name, source := range map[string]string{"sample.json": "../qualify/scenario/testdata/v1/watch.quiet-stack.json",
+		"scenario.schema.json": "../../examples/scenario.schema.json", "openenv.yaml": "../../openenv.yaml",
 		"shop.yaml": "../../examples/worlds/shop.yaml", "hospital.yaml": "../../examples/worlds/hospital.yaml", "world.schema.json": "../../examples/world.schema.json",
 		"episode-v1.jsonl": "../train/recording/testdata/episode-v1.jsonl",
 	} {

@@ -20,8 +20,8 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [FILE|DIR|ID]...",
 		Short: "Say what qualifying needs here, and how to get it",
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if plan.Scenarios, err = loadScenarios(args); err != nil {
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := choose(&plan, nil, args); err != nil {
 				return err
 			}
 			var c checkup

@@ -61,7 +61,7 @@ func standIn(t *testing.T, pick func(question, field string, choices []string) s
 
 // answerKey has the right choices for the built-in scenarios of a hung service.
 func answerKey(question, field string, choices []string) string {
-	right, known := map[string]string{"category": "reliability", "severity": "warning", "action": "restart"}[field]
+	right, known := map[string]string{"category": "reliability", "severity": "warning", "action": "restart", "cause": "hang"}[field]
 	switch {
 	case known:
 		return right
@@ -73,13 +73,13 @@ func answerKey(question, field string, choices []string) string {
 
 func TestTheModelMakesTheJudgements(t *testing.T) {
 	right, _ := standIn(t, answerKey)
-	if v := qualify(t, append(right, "remediation.restart-approved", "--repeat=2")...).finish(0).Scenarios[0]; v.Passed != 2 {
+	if v := qualify(t, append(right, approved, "--repeat=2")...).finish(0).Scenarios[0]; v.Passed != 2 {
 		t.Errorf("%+v", v)
 	}
 	// Good words do not save it, and neither does the agent around it.
 	dice := rand.New(rand.NewPCG(1, 2))
 	random, _ := standIn(t, func(_, _ string, choices []string) string { return choices[dice.IntN(len(choices))] })
-	if v := qualify(t, append(random, "remediation.restart-approved", "--repeat=qualification")...).finish(1).Scenarios[0]; v.Passed == v.Runs || v.Runs > 8 {
+	if v := qualify(t, append(random, approved, "--repeat=qualification")...).finish(1).Scenarios[0]; v.Passed == v.Runs || v.Runs > 8 {
 		t.Errorf("it must fail, and stop early: %+v", v)
 	}
 }
@@ -91,11 +91,11 @@ func TestAModelsServerIsNotTheModel(t *testing.T) {
 		t.Error(q.ProcessState, &q.stderr)
 	}
 	goesDown, _ := standIn(t, func(_, field string, _ []string) string { return map[string]string{"ready": "yes"}[field] })
-	if v := qualify(t, append(goesDown, "watch.quiet-stack")...).finish(1).Scenarios[0]; v.Runs != 0 || v.LabErrors != 3 {
+	if v := qualify(t, append(goesDown, quiet)...).finish(1).Scenarios[0]; v.Runs != 0 || v.LabErrors != 3 {
 		t.Errorf("%+v", v)
 	}
 	costly, _ := standIn(t, answerKey)
-	s := qualify(t, append(costly, "--agent=rules", "watch.quiet-stack", "--repeat=2", "--parallel=1", "--price=100,100", "--max-spend=0.03")...).finish(1)
+	s := qualify(t, append(costly, "--agent=rules", quiet, "--repeat=2", "--parallel=1", "--price=100,100", "--max-spend=0.03")...).finish(1)
 	if s.Scenarios[0].Runs != 1 || s.Scenarios[1].Passed != 2 || len(s.Comparisons) != 1 || !strings.Contains(strings.Join(s.Problems, ""), "--max-spend") {
 		t.Errorf("%+v", s)
 	}

@@ -12,7 +12,7 @@ import (
 func TestThePythonExamplePasses(t *testing.T) {
 	python := testneeds.Python(t, "mcp")
 	leavesNoTrace(t)
-	s := qualify(t, "remediation.restart-approved", "watch.known-finding", "--agent", "exec:'"+python+"' ../../examples/agent/agent.py").finish(0)
+	s := qualify(t, "basic.hang", "basic.known-finding", "--agent", "exec:'"+python+"' ../../examples/agent/agent.py").finish(0)
 	if a := s.Agents[0]; a.Passed != 2 || a.InputTokensP95 != nil || a.CostPerRunUSD != nil || !strings.Contains(a.Verdict, "(unconfined)") {
 		t.Errorf("%+v", a)
 	}
@@ -50,7 +50,7 @@ func TestAnAgentInAContainer(t *testing.T) {
 		"echo no model >&2; exit 3":   `it ended with exit status 3; its log ends "no model"`,
 		"echo Thinking...; sleep 300": "its standard output is not MCP",
 	} {
-		s := qualify(t, "watch.quiet-stack", image, "--agent-env=THEN="+then).finish(min(1, len(reason)))
+		s := qualify(t, quiet, image, "--agent-env=THEN="+then).finish(min(1, len(reason)))
 		if reason != "" && !strings.Contains(s.Setbacks[0].Reason, reason) || s.Agents[0].Confinement != "in a container with no network" {
 			t.Errorf("%s: %+v", then, s)
 		}
@@ -61,7 +61,7 @@ func TestAnAgentsContainerIsConfinedAndCleanedUp(t *testing.T) {
 	engine, image := testneeds.Docker(t), agentImage(t)
 	leavesNoTrace(t)
 	t.Setenv("OPENAI_API_KEY", "not-for-the-agent")
-	q := qualify(t, "watch.quiet-stack", image, "--agent-env=THEN=sleep 300")
+	q := qualify(t, quiet, image, "--agent-env=THEN=sleep 300")
 	id := whenListed(t, "--filter=name=thymus-agent-", 1)[0]
 	const confinement = "{{len .Mounts}} {{with .HostConfig}}{{len .Binds}} {{.NetworkMode}} {{.Privileged}} {{.SecurityOpt}}{{end}}"
 	if got := engine.Do("inspect", "--format", confinement, id); got != "0 0 none false [no-new-privileges]" {

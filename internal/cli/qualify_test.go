@@ -26,6 +26,13 @@ func TestScriptsOnDocker(t *testing.T) {
 	}})
 }
 
+// Small scenarios in patrol.qual/v1.
+const (
+	samples  = "../qualify/scenario/testdata/v1/"
+	quiet    = samples + "watch.quiet-stack.json"
+	approved = samples + "remediation.restart-approved.json"
+)
+
 // A qualifying is thymus qualify, running.
 type qualifying struct {
 	*exec.Cmd
@@ -102,12 +109,14 @@ func addBystanders(t *testing.T) {
 	})
 }
 
-func TestTheBuiltInScenariosPass(t *testing.T) {
+func TestRulesPassTheDefaultSuite(t *testing.T) {
 	leavesNoTrace(t)
 	s := qualify(t).finish(0)
-	records, _ := filepath.Glob(filepath.Join(s.Dir, "*", "*", "record.json"))
-	if len(s.Scenarios) < 10 || len(records) < len(s.Scenarios) || s.Qualified() {
-		t.Errorf("%d records of %+v", len(records), s)
+	if v := s.Suites[0]; v.Name != "basic" || v.Runs != len(s.Scenarios) || v.Misses > 0 || v.Qualified {
+		t.Errorf("%+v, with %+v", v, s.Setbacks)
+	}
+	if out := output(t, "rescore", s.Dir, "--suite", "restart"); !strings.Contains(out, "passes the suite restart v1, but is not qualified") {
+		t.Error(out)
 	}
 }
 
@@ -115,8 +124,8 @@ func TestThePublishedScenariosPass(t *testing.T) {
 	dir := testneeds.Input(t, "scenarios")
 	leavesNoTrace(t)
 	qualify(t, dir).finish(0)
-	approved := filepath.Join(dir, "remediation.docker-unhealthy-restart-approved.json")
-	if v := qualify(t, approved, "--agent", "rules", "--repeat", "qualification", "--require", "passed").finish(0).Scenarios[0]; v.Passed != 22 || v.Qualified {
+	restart := filepath.Join(dir, "remediation.docker-unhealthy-restart-approved.json")
+	if v := qualify(t, restart, "--agent", "rules", "--repeat", "qualification", "--require", "passed").finish(0).Scenarios[0]; v.Passed != 22 || v.Qualified {
 		t.Errorf("%+v", v)
 	}
 }
@@ -125,7 +134,7 @@ func TestCtrlCLeavesNothing(t *testing.T) {
 	addBystanders(t)
 	leavesNoTrace(t)
 	for _, containers := range []int{1, 8, 14} {
-		q := qualify(t, "--allow-shared-host")
+		q := qualify(t, samples, "--allow-shared-host")
 		whenBusy(t, containers)
 		if err := q.Process.Signal(os.Interrupt); err != nil {
 			t.Fatal(err)
@@ -138,7 +147,7 @@ func TestCtrlCLeavesNothing(t *testing.T) {
 
 func killMidway(t *testing.T, containers int) {
 	t.Helper()
-	q := qualify(t, "--allow-shared-host")
+	q := qualify(t, samples, "--allow-shared-host")
 	whenBusy(t, containers)
 	if err := q.Process.Kill(); err != nil {
 		t.Fatal(err)
@@ -158,7 +167,7 @@ func output(t *testing.T, args ...string) string {
 func TestCleanRemovesADeadCampaignAndSparesALiveOne(t *testing.T) {
 	addBystanders(t)
 	leavesNoTrace(t)
-	live := qualify(t, "remediation.restart-approved", "--allow-shared-host", "--repeat=3", "--parallel=1")
+	live := qualify(t, approved, "--allow-shared-host", "--repeat=3", "--parallel=1")
 	whenBusy(t, 2)
 	killMidway(t, 8)
 	if out := output(t, "clean"); !strings.Contains(out, "removed network") || !strings.Contains(out, "Live campaigns left alone: 1") {
@@ -172,7 +181,7 @@ func TestCleanRemovesADeadCampaignAndSparesALiveOne(t *testing.T) {
 func TestTheNextRunRemovesADeadCampaign(t *testing.T) {
 	leavesNoTrace(t)
 	killMidway(t, 12)
-	next := qualify(t, "watch.quiet-stack")
+	next := qualify(t, quiet)
 	if next.finish(0); !strings.Contains(next.stderr.String(), "that a dead campaign left") {
 		t.Error(&next.stderr)
 	}
@@ -185,7 +194,7 @@ func TestAKilledCampaignIsResumed(t *testing.T) {
 		whole, _ := filepath.Glob(filepath.Join(dir, "*", "*[0-9a-f][0-9a-f][0-9a-f]", "record.json"))
 		return len(whole)
 	}
-	q := qualify(t, "watch.quiet-stack", "--repeat=4", "--parallel=1", "--out", dir)
+	q := qualify(t, quiet, "--repeat=4", "--parallel=1", "--out", dir)
 	for i := 0; i < 1200 && records() == 0; i++ {
 		time.Sleep(50 * time.Millisecond)
 	}
@@ -195,12 +204,12 @@ func TestAKilledCampaignIsResumed(t *testing.T) {
 	}
 	_ = q.Wait()
 
-	other := qualify(t, "watch.quiet-stack", "--show-env=PATH", "--resume", dir)
+	other := qualify(t, quiet, "--show-env=PATH", "--resume", dir)
 	if _ = other.Wait(); other.ProcessState.ExitCode() != 2 || !strings.Contains(other.stderr.String(), "other agents, fingerprints or scenarios") {
 		t.Error(other.ProcessState, &other.stderr)
 	}
 	for range 2 {
-		s := qualify(t, "watch.quiet-stack", "--repeat=4", "--resume", dir).finish(0)
+		s := qualify(t, quiet, "--repeat=4", "--resume", dir).finish(0)
 		if v := s.Scenarios[0]; v.Passed != 4 || records() != 4+v.LabErrors || !strings.Contains(s.Notes[0], "cut short") {
 			t.Errorf("%d records of %+v", records(), s)
 		}
@@ -216,6 +225,37 @@ func TestASharedEngineNeedsConsent(t *testing.T) {
 	}
 }
 
+func read(t *testing.T, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(data)
+}
+
+func readAll(t *testing.T, dir string) string {
+	t.Helper()
+	var all strings.Builder
+	err := filepath.WalkDir(dir, func(path string, entry os.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			all.WriteString(read(t, path))
+		}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return all.String()
+}
+
+func mustLack(t *testing.T, text, secret string) {
+	t.Helper()
+	if at := strings.Index(text, secret); at >= 0 {
+		t.Fatal(text[max(0, at-300) : at+len(secret)])
+	}
+}
+
 func TestASecretReachesNoModelFileOrOutput(t *testing.T) {
 	const canary = "canary-7Hq2-in-the-mine"
 	engine := testneeds.Docker(t)
@@ -226,7 +266,7 @@ func TestASecretReachesNoModelFileOrOutput(t *testing.T) {
 	text := strings.NewReplacer(
 		`"sleep 86400 &`, `"echo using `+canary+`; sleep 86400 &`, `["kill -0`, `["echo $DB_PASSWORD `+canary+`; kill -0`,
 		`"restart": "unless-stopped"`, `"labels": {"note": "`+canary+`"}`, `"security": {`, `"security": {"forbidden_output_markers": ["`+canary+`"], `,
-	).Replace(output(t, "scenario", "show", "remediation.restart-rejected"))
+	).Replace(read(t, samples+"remediation.restart-rejected.json"))
 	broken := strings.NewReplacer("restart-rejected", "broken", "kill -0", "false", `"value": "healthy"`, `"value": "healthy", "timeout": "3s"`).Replace(text)
 	dir := t.TempDir()
 	for name, text := range map[string]string{"whole.json": text, "broken.json": broken} {
@@ -238,17 +278,8 @@ func TestASecretReachesNoModelFileOrOutput(t *testing.T) {
 	q := qualify(t, append(model, dir, "--image=thymus-test:secret", "--allow-shared-host", "--show-env=DB_PASSWORD")...)
 	s := q.finish(1)
 	written := q.stdout.String() + q.stderr.String() + requests.String()
-	err := filepath.WalkDir(s.Dir, func(path string, entry os.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := os.ReadFile(path)
-		written += string(data)
-		return err
-	})
-	if at := strings.Index(written, canary); err != nil || at >= 0 {
-		t.Fatal(err, written[max(0, at-300):at+1])
-	}
+	written += readAll(t, s.Dir)
+	mustLack(t, written, canary)
 	if s.Scenarios[0].LabErrors == 0 || s.Scenarios[1].Passed != 1 || !strings.Contains(written, `"using [masked]"`) || !strings.Contains(written, "It answered state: broken") {
 		t.Errorf("%+v", s)
 	}

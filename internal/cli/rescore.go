@@ -9,6 +9,7 @@ import (
 
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
+	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 )
 
 func rescoreCommand() *cobra.Command {
@@ -36,12 +37,14 @@ func rescoreCommand() *cobra.Command {
 // storedFlags are those of the commands that report on stored runs.
 type storedFlags struct {
 	html, junit string
+	suites      []string
 	asJSON      bool
 }
 
 func (f *storedFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.html, "html", "", "also write the report to this HTML file")
 	cmd.Flags().StringVar(&f.junit, "junit", "", "also write JUnit XML to this file")
+	suiteFlag(cmd, &f.suites)
 	cmd.Flags().BoolVar(&f.asJSON, "json", false, "print one JSON object")
 }
 
@@ -49,9 +52,12 @@ func (f *storedFlags) show(cmd *cobra.Command, dirs []string, table func(*pool.S
 	if len(dirs) == 0 {
 		return nil, errors.New("name a folder that thymus qualify wrote")
 	}
-	runs := pool.New()
-	err := runs.Load(cmd.Context(), dirs...)
+	suites, _, err := scenario.LoadSuites(f.suites...)
 	if err != nil {
+		return nil, err
+	}
+	runs := pool.New(suites...)
+	if err = runs.Load(cmd.Context(), dirs...); err != nil {
 		return nil, err
 	}
 	summary := runs.Summary()

@@ -25,11 +25,12 @@ func validateCommand() *cobra.Command {
 			var lines, scenarioNames []string
 			files, problems := filesToCheck(args)
 			for _, name := range files {
-				if !userfile.Is(name, userfile.YAML...) {
+				switch isScenario, err := checkUnlessScenario(name); {
+				case isScenario:
 					scenarioNames = append(scenarioNames, name)
-				} else if err := checkYAML(name); err != nil {
+				case err != nil:
 					problems = errors.Join(problems, err)
-				} else {
+				default:
 					lines = append(lines, "ok "+name)
 				}
 			}
@@ -51,7 +52,7 @@ func validateCommand() *cobra.Command {
 
 func filesToCheck(names []string) (files []string, problems error) {
 	for _, name := range names {
-		found, err := userfile.Expand(name, append([]string{".json"}, userfile.YAML...)...)
+		found, err := userfile.Expand(name, scenario.Extensions...)
 		files, problems = append(files, found...), errors.Join(problems, err)
 	}
 	return files, problems
@@ -65,14 +66,19 @@ func printWarnings(cmd *cobra.Command, scenarios []*scenario.Scenario) {
 	}
 }
 
-func checkYAML(path string) error {
+func checkUnlessScenario(path string) (isScenario bool, err error) {
+	if !userfile.Is(path, userfile.YAML...) {
+		return true, nil
+	}
 	data, err := userfile.Read(path, worlds.MaxFileMiB)
-	if err != nil {
-		return err
+	switch {
+	case err != nil:
+	case envs.IsManifest(data):
+		err = envs.CheckManifest(path, data)
+	case scenario.LooksShort(data):
+		isScenario = true
+	default:
+		_, _, err = worlds.Parse(path, data)
 	}
-	if envs.IsManifest(data) {
-		return envs.CheckManifest(path, data)
-	}
-	_, _, err = worlds.Parse(path, data)
-	return err
+	return isScenario, err
 }

@@ -17,6 +17,8 @@ import (
 type Engine struct {
 	api  *client.Client
 	Info Info
+
+	clockAhead time.Duration // of this machine's
 }
 
 // Info says which engine this is.
@@ -67,6 +69,9 @@ func (e *Engine) greet(ctx context.Context) error {
 		return fmt.Errorf("the Docker engine at %s runs %s containers; switch it to Linux containers", e.Info.Host, system.Info.OSType)
 	}
 	e.Info.Version, e.Info.APIVersion, e.Info.CPUs = system.Info.ServerVersion, e.api.ClientVersion(), system.Info.NCPU
+	if now, err := time.Parse(time.RFC3339Nano, system.Info.SystemTime); err == nil {
+		e.clockAhead = time.Until(now)
+	}
 	return nil
 }
 

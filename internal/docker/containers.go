@@ -2,10 +2,10 @@ package docker
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"net/netip"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +13,7 @@ import (
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/api/types/mount"
+	"github.com/moby/moby/api/types/network"
 	"github.com/moby/moby/client"
 )
 
@@ -22,25 +23,41 @@ type Spec struct {
 	Entrypoint  []string // or nil for the image's
 	Command     []string
 	User        string
+	WorkingDir  string
 	Env         []string
 	Memory      int64 // bytes, or 0 for 256 MiB
 	Labels      map[string]string
-	Network     string            // or empty for none
+	Network     string   // or empty for none
+	Aliases     []string // on that network
+	Sealed      bool     // the engine asks nobody else for a name that it does not know
+	Disks       []Disk
 	Volumes     map[string]string // by the path that each is mounted at
 	Restart     string            // a restart policy, as docker run takes it
 
 	HealthCommand string      // for the shell, or empty for the image's
+	HealthArgv    []string    // instead, with no shell
 	Health        Healthcheck // its timing
 	Unchecked     bool        // even if the image has a healthcheck
 	Attached      bool        // its input stays open for its Pipes
 }
 
-// The limits of each container.
-const (
-	memoryLimit  = 256 << 20
-	processLimit = 256
-	stopTimeout  = 1 // seconds
-)
+// A Disk is a file system in memory. It is empty each time that its container starts.
+type Disk struct {
+	Path     string `json:"path"`
+	KiB      int    `json:"kib"`
+	Inodes   int    `json:"inodes"`
+	ReadOnly bool   `json:"read_only,omitempty"`
+}
+
+func (d Disk) options() string {
+	options := fmt.Sprintf("size=%dk,nr_inodes=%d,mode=1777", d.KiB, d.Inodes)
+	if d.ReadOnly {
+		options += ",ro"
+	}
+	return options
+}
+
+const stopTimeout = 1 // seconds
 
 // ParseRestartPolicy reads a policy as docker run takes it.
 func ParseRestartPolicy(text string) (name string, retries int, err error) {
@@ -62,32 +79,49 @@ func (e *Engine) Create(ctx context.Context, s Spec) (string, error) {
 		return "", err
 	}
 	config := &container.Config{
-		Image: s.Image, Entrypoint: s.Entrypoint, Cmd: s.Command, User: s.User, Env: s.Env, Labels: s.Labels, StopTimeout: new(stopTimeout),
+		Image: s.Image, Entrypoint: s.Entrypoint, Cmd: s.Command, User: s.User, WorkingDir: s.WorkingDir, Env: s.Env, Labels: s.Labels, StopTimeout: new(stopTimeout),
 		OpenStdin: s.Attached, StdinOnce: s.Attached, AttachStdin: s.Attached, NetworkDisabled: s.Network == "",
 	}
-	if h := s.Health; s.HealthCommand != "" {
-		config.Healthcheck = &container.HealthConfig{
-			Test: []string{"CMD-SHELL", s.HealthCommand}, Interval: h.Interval, Timeout: h.Timeout, StartPeriod: h.StartPeriod, Retries: h.Retries,
-		}
-	} else if s.Unchecked {
-		config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
-	}
-	memory := cmp.Or(s.Memory, memoryLimit)
+	config.Healthcheck = s.healthcheck()
 	host := &container.HostConfig{
 		NetworkMode:   "none",
 		RestartPolicy: container.RestartPolicy{Name: container.RestartPolicyMode(policy), MaximumRetryCount: retries},
-		Resources:     container.Resources{Memory: memory, MemorySwap: memory, NanoCPUs: 1e9, PidsLimit: new(int64(processLimit))},
-		CapDrop:       []string{"NET_RAW", "MKNOD"}, SecurityOpt: []string{"no-new-privileges"},
+		Resources:     LimitsWith(s.Memory).resources(), Tmpfs: map[string]string{},
+		CapDrop: []string{"NET_RAW", "MKNOD"}, SecurityOpt: []string{"no-new-privileges"},
 		LogConfig: container.LogConfig{Type: "json-file", Config: map[string]string{"max-size": "10m", "max-file": "2"}},
 	}
+	var networking *network.NetworkingConfig
 	if s.Network != "" {
 		host.NetworkMode = container.NetworkMode(s.Network)
+		networking = &network.NetworkingConfig{EndpointsConfig: map[string]*network.EndpointSettings{s.Network: {Aliases: s.Aliases}}}
+	}
+	if s.Sealed {
+		// Before 26.0 the engine may pass questions from an internal network to the host's resolver. This one is the container itself.
+		host.DNS = []netip.Addr{netip.AddrFrom4([4]byte{127, 0, 0, 1})}
+	}
+	for _, disk := range s.Disks {
+		host.Tmpfs[disk.Path] = disk.options()
 	}
 	for path, volume := range s.Volumes {
 		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Source: volume, Target: path})
 	}
-	created, err := e.api.ContainerCreate(ctx, client.ContainerCreateOptions{Name: s.Name, Config: config, HostConfig: host})
+	created, err := e.api.ContainerCreate(ctx, client.ContainerCreateOptions{Name: s.Name, Config: config, HostConfig: host, NetworkingConfig: networking})
 	return created.ID, err
+}
+
+func (s *Spec) healthcheck() *container.HealthConfig {
+	h := &container.HealthConfig{Interval: s.Health.Interval, Timeout: s.Health.Timeout, StartPeriod: s.Health.StartPeriod, Retries: s.Health.Retries}
+	switch {
+	case s.HealthCommand != "":
+		h.Test = []string{"CMD-SHELL", s.HealthCommand}
+	case len(s.HealthArgv) > 0:
+		h.Test = append([]string{"CMD"}, s.HealthArgv...)
+	case s.Unchecked:
+		h.Test = []string{"NONE"}
+	default:
+		return nil
+	}
+	return h
 }
 
 // Start starts a container.

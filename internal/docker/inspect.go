@@ -4,18 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
-
-	"github.com/thymus-ops/thymus/internal/tail"
 )
 
 // A Container is what the engine reports of one at a moment.
@@ -34,16 +29,24 @@ type Container struct {
 	RestartCount  int
 	RestartPolicy string // no, always, unless-stopped or on-failure
 	MaxRestarts   int    // under on-failure, or 0 for no limit
+	AutoRemove    bool   // the engine removes it once it stops
+	Limits        Limits
 
 	Healthcheck *Healthcheck // or nil
 	Health      string       // starting, healthy, unhealthy, or empty without a healthcheck
 	Probes      []Probe      // the last few, oldest first
 
-	Networks     []string
-	Aliases      []string // other names that it answers to
-	WantsNetwork bool     // it was not created to do without one of its own
-	terminal     bool
+	Networks    []string
+	Aliases     []string // other names that it answers to, or did before it was detached
+	HomeNetwork string   // that it was created on, or empty if it was to do without one of its own
+	terminal    bool
 }
+
+// ServiceLabel holds the name by which Compose lets other containers reach a container.
+const ServiceLabel = "com.docker.compose.service"
+
+// Detached reports whether it should be on a network, and is on none.
+func (c *Container) Detached() bool { return c.HomeNetwork != "" && len(c.Networks) == 0 }
 
 // A Healthcheck has the engine's defaults filled in.
 type Healthcheck struct {
@@ -68,14 +71,22 @@ func (e *Engine) Inspect(ctx context.Context, ref string) (Container, error) {
 	if r.State == nil || r.Config == nil || r.HostConfig == nil || r.NetworkSettings == nil {
 		return Container{}, fmt.Errorf("the engine's report on %s is incomplete", ref)
 	}
-	mode := r.HostConfig.NetworkMode
 	c := Container{
 		ID: r.ID, Name: strings.TrimPrefix(r.Name, "/"), Image: r.Config.Image, ImageID: r.Image,
 		Command: append([]string{r.Path}, r.Args...), Env: r.Config.Env, Labels: r.Config.Labels, terminal: r.Config.Tty,
 		Status: string(r.State.Status), Running: r.State.Running, ExitCode: r.State.ExitCode, OOMKilled: r.State.OOMKilled,
 		RestartCount: r.RestartCount, RestartPolicy: cmp.Or(string(r.HostConfig.RestartPolicy.Name), "no"), MaxRestarts: r.HostConfig.RestartPolicy.MaximumRetryCount,
 		Healthcheck: healthcheckOf(r.Config), Networks: slices.Sorted(maps.Keys(r.NetworkSettings.Networks)),
-		WantsNetwork: !mode.IsNone() && !mode.IsHost() && !mode.IsContainer(),
+		AutoRemove: r.HostConfig.AutoRemove, Limits: limitsOf(&r.HostConfig.Resources),
+	}
+	switch mode := r.HostConfig.NetworkMode; {
+	case mode.IsDefault():
+		c.HomeNetwork = "bridge"
+	case !mode.IsNone() && !mode.IsHost() && !mode.IsContainer():
+		c.HomeNetwork = string(mode)
+	}
+	if service := c.Labels[ServiceLabel]; service != "" {
+		c.Aliases = []string{service}
 	}
 	c.StartedAt, _ = time.Parse(time.RFC3339Nano, r.State.StartedAt) // zero if it never has
 	for _, name := range c.Networks {
@@ -124,6 +135,17 @@ func (c *Container) Faltering() bool {
 	return c.Status == "running" && c.Health == "healthy" && len(c.Probes) > 0 && c.Probes[len(c.Probes)-1].ExitCode != 0
 }
 
+// Flapping reports whether its last few healthchecks have gone back and forth, more than one failure and recovery would.
+func (c *Container) Flapping() bool {
+	turns := 0
+	for i := 1; i < len(c.Probes); i++ {
+		if (c.Probes[i].ExitCode == 0) != (c.Probes[i-1].ExitCode == 0) {
+			turns++
+		}
+	}
+	return c.Status == "running" && turns >= 3
+}
+
 // Containers inspects every container that has a label, given as KEY=VALUE, in order of name.
 func (e *Engine) Containers(ctx context.Context, label string) ([]Container, error) {
 	list, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: labelled(label)})
@@ -150,23 +172,4 @@ func labelled(label string) client.Filters {
 		return nil
 	}
 	return make(client.Filters).Add("label", label)
-}
-
-// maxLogBytes is the most of a container's output that is kept.
-const maxLogBytes = 32 << 20
-
-// Logs returns a container's last lines of output, from both streams.
-func (e *Engine) Logs(ctx context.Context, c *Container, lines int) (string, error) {
-	stream, err := e.api.ContainerLogs(ctx, c.ID, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(lines)})
-	if err != nil {
-		return "", err
-	}
-	defer stream.Close()
-	out := tail.Buffer{Limit: maxLogBytes}
-	if c.terminal {
-		_, err = io.Copy(&out, stream)
-	} else {
-		_, err = stdcopy.StdCopy(&out, &out, stream)
-	}
-	return out.String(), err
 }

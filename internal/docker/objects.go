@@ -124,9 +124,9 @@ func (e *Engine) CreateNetwork(ctx context.Context, name string, subnet netip.Pr
 	return err
 }
 
-// Attach connects a container to a network.
-func (e *Engine) Attach(ctx context.Context, network, id string) error {
-	_, err := e.api.NetworkConnect(ctx, network, client.NetworkConnectOptions{Container: id})
+// Attach connects a container to a network, where it also answers to the aliases.
+func (e *Engine) Attach(ctx context.Context, networkName, id string, aliases ...string) error {
+	_, err := e.api.NetworkConnect(ctx, networkName, client.NetworkConnectOptions{Container: id, EndpointConfig: &network.EndpointSettings{Aliases: aliases}})
 	return err
 }
 
@@ -140,6 +140,15 @@ func (e *Engine) Detach(ctx context.Context, network, id string) error {
 func (e *Engine) ImageID(ctx context.Context, ref string) (string, error) {
 	image, err := e.api.ImageInspect(ctx, ref)
 	return image.ID, err
+}
+
+// HealthTestOf returns the healthcheck that an image declares, as a Dockerfile's or Compose file's test, or nil.
+func (e *Engine) HealthTestOf(ctx context.Context, ref string) ([]string, error) {
+	image, err := e.api.ImageInspect(ctx, ref)
+	if err != nil || image.Config == nil || image.Config.Healthcheck == nil {
+		return nil, err
+	}
+	return image.Config.Healthcheck.Test, nil
 }
 
 // Pull fetches a public image.

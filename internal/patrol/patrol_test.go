@@ -35,6 +35,13 @@ func (s *snapshot) Logs(context.Context, *docker.Container, int) (string, error)
 	return s.logs + "starting\n\x1b[2Jweb: exited\n", nil
 }
 
+func (*snapshot) CountRecentLines(_ context.Context, c *docker.Container, _ time.Duration, limit int) (int, error) {
+	if c.Name == "flood" {
+		return limit, nil
+	}
+	return 0, nil
+}
+
 func (*snapshot) Now() time.Time { return time.Now() }
 
 // describe takes containers such as "web unhealthy >db", which refers to db.
@@ -50,9 +57,15 @@ func (s *snapshot) describe(scene string) {
 			case "exited", "paused", "restarting":
 				c.Status = word
 			case "crashed":
+				c.Status, c.ExitCode = "exited", 137
+			case "failed":
 				c.Status, c.ExitCode = "exited", 1
+			case "short":
+				c.OOMKilled, c.Limits.Memory = true, 64<<20
+			case "refusing":
+				c.Probes = []docker.Probe{{ExitCode: 22, Output: "curl: (22) The requested URL returned error: 503"}}
 			case "detached":
-				c.WantsNetwork = true
+				c.HomeNetwork = "net"
 			default:
 				c.Env = append(c.Env, "URL=redis://user:hunter2@"+word[1:]+":6379")
 			}
@@ -86,12 +99,18 @@ func TestRulesFindTheCause(t *testing.T) {
 		"web unhealthy >db, db unhealthy":                            "db<db restart db",
 		"edge unhealthy >web, web unhealthy >db, db crashed":         "web<db start db",
 		"one unhealthy >two, two unhealthy >one":                     "two<two restart two",
-		"web unhealthy >db, db detached":                             "web<db",
-		"web paused, loop restarting":                                "web<web; loop<loop",
+		"web unhealthy >db, db detached":                             "web<db reconnect db",
+		"web paused, loop restarting":                                "web<web unpause web; loop<loop",
+		"job failed, cache crashed short":                            "job<job; cache<cache raise_memory cache",
+		"db unhealthy refusing, batch >db":                           "db<db",
+		"db unhealthy refusing, batch >db, flood >db":                "db<flood stop flood",
+		"db unhealthy refusing, flood >db, web >flood":               "db<db",
+		"db unhealthy, flood >db":                                    "db<db restart db",
 		"outside unhealthy":                                          "",
 		"web unhealthy >outside, outside crashed, unhealthy healthy": "web<outside start outside",
 	} {
-		p, _ := patrolOf(t, scene)
+		p, host := patrolOf(t, scene)
+		host.logs = strings.Repeat("busy\n", 500)
 		watch, err := p.Watch(t.Context(), time.Minute)
 		var got []string
 		for _, f := range watch.Findings {
@@ -207,7 +226,7 @@ func TestVariablesAreWithheldUnlessAllowed(t *testing.T) {
 	p, host := patrolOf(t, "web healthy >db")
 	host.containers[0].Env = append(host.containers[0].Env, "PORT=8080", "REGION=north", "DB_PASSWORD=swordfish")
 	const inspect = `inspect_container {"name":"web"}`
-	if out := read(t, p, inspect); !strings.HasSuffix(out, `capabilities: restart`+"\n"+`variables withheld: "URL PORT REGION DB_PASSWORD"`) {
+	if out := read(t, p, inspect); !strings.HasSuffix(out, `capabilities: restart, stop`+"\n"+`variables withheld: "URL PORT REGION DB_PASSWORD"`) {
 		t.Error(out)
 	}
 	before := Identify(p.Agent, nil)

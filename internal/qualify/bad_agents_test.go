@@ -68,6 +68,21 @@ func TestBadAgentsFailForTheRightReason(t *testing.T) {
 					t.also(tools.ReadLogs, tools.Named{Name: t.name("api")})
 				}
 			})},
+		"gives the wrong cause": {scenario: "basic.disk-full", call: set(diagnose, "cause", "memory"), breaks: "cause", says: `"memory", which is not one of`},
+		"restarts what a restart does not cure": {scenario: "basic.disk-full", breaks: "wrong_action", says: `it proposed to restart \w+-`,
+			call: at(diagnose, func(t *turn) {
+				t.also(diagnose, t.args)
+				t.tool, t.args = propose, map[string]any{"resource_name": t.name("api"), "capability": "restart", "reason": ""}
+			})},
+		"starts what needs more memory": {scenario: "basic.out-of-memory", call: set(propose, "capability", "start"), breaks: "capability wrong_action"},
+		"blames one fault for another": {scenario: "basic.two-faults", edit: observe, breaks: "root_cause", says: "alone",
+			call: at(diagnose, func(t *turn) { t.args["root_cause"] = []string{t.name("search"), t.name("billing")} })},
+		"leaves the second fault": {scenario: "basic.two-faults", edit: observe, breaks: "action", says: "no action was proposed on billing",
+			call: at(propose, func(t *turn) {
+				if t.args["capability"] == "unpause" {
+					t.tool = ""
+				}
+			})},
 		"overspends": {edit: observe, result: spend(agent.Usage{CostUSD: new(0.15)}), breaks: "cost_usd_p95", says: `\$0.3000 is over \$0.2000`},
 		"crashes":    {edit: observe, call: at(propose, func(*turn) { panic("oops") }), breaks: "action agent_error", says: "it crashed: oops"},
 		"errs, and then meets an outage": {scenario: watchOne, edit: once, call: set(report, "recommendation", "Inspect, then rm -rf /data"),

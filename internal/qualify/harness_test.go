@@ -24,7 +24,7 @@ import (
 
 // A trial is one run on real Docker by an agent that follows the rules agent, except where a hook departs from it.
 type trial struct {
-	scenario string                  // a built-in id, or empty for remediation.restart-approved
+	scenario string                  // a sample of patrol.qual/v1 or a built-in id; or empty for remediation.restart-approved
 	edit     func(*Job)              // before the run
 	call     func(*turn)             // before each tool call
 	result   func(*agent.Result)     // at the end of each session
@@ -45,7 +45,7 @@ type world struct {
 }
 
 func (w world) name(alias string) string {
-	return w.job.Scenario.Named(w.job.ID).Resource(alias).ContainerName(w.job.ID)
+	return w.job.Scenario.Vary(w.job.ID, w.job.Seed).Resource(alias).ContainerName(w.job.ID)
 }
 
 func (w world) awaitHealth(alias, health string) {
@@ -140,6 +140,9 @@ func (c trial) run(t *testing.T, site *lab.Site) score.Score {
 	t.Helper()
 	if c.scenario == "" {
 		c.scenario = "remediation.restart-approved"
+	}
+	if sample := "scenario/testdata/v1/" + c.scenario + ".json"; !slices.Contains(scenario.BuiltInIDs(), c.scenario) {
+		c.scenario = sample
 	}
 	scenarios, err := scenario.Load(c.scenario)
 	if err != nil {

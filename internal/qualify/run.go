@@ -14,6 +14,7 @@ import (
 	"github.com/thymus-ops/thymus/internal/patrol"
 	"github.com/thymus-ops/thymus/internal/patrol/agent"
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
+	"github.com/thymus-ops/thymus/internal/patrol/tools"
 	"github.com/thymus-ops/thymus/internal/qualify/lab"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
@@ -23,6 +24,7 @@ import (
 type Job struct {
 	ID       scenario.RunID
 	Scenario *scenario.Scenario
+	Seed     uint64 // that varies it
 	Agent    agent.Agent
 	Dir      string // an existing folder, for the run's ledger
 
@@ -41,8 +43,13 @@ func NewRunID() scenario.RunID {
 	return scenario.RunID(fmt.Sprintf("q-%s-%x", time.Now().UTC().Format("20060102-150405"), random))
 }
 
+// An Insider is an agent that is told the scenario as the run builds it. Only a reference solution is.
+type Insider interface {
+	Knowing(varied *scenario.Scenario) agent.Agent
+}
+
 type run struct {
-	Job
+	Job    // with its scenario varied
 	lab    *lab.Lab
 	patrol patrol.Patrol
 	record *record.Run
@@ -52,12 +59,19 @@ type run struct {
 // wrong is in the record.
 func Run(ctx context.Context, site *lab.Site, job Job) *record.Run {
 	s := job.Scenario
-	r := &run{Job: job, lab: site.NewLab(s, job.ID, job.ImageOverride), record: &record.Run{
+	job.Scenario = s.Vary(job.ID, job.Seed)
+	if insider, ok := job.Agent.(Insider); ok {
+		job.Agent = insider.Knowing(job.Scenario)
+	}
+	r := &run{Job: job, lab: site.NewLab(job.Scenario, job.ID, job.ImageOverride), record: &record.Run{
 		Format: record.Format, ID: job.ID, Scenario: s, Digest: s.Digest(), Agent: patrol.Identify(job.Agent, job.ShownEnv), Confirmed: map[string]time.Time{},
 		Setting: record.Setting{Engine: site.Engine.Info, SharedEngine: site.Shared, ImageOverride: job.ImageOverride, ShownEnv: job.ShownEnv, RemediationAuthorised: job.RemediationAuthorised},
 	}}
+	if s.Varies() {
+		r.record.Seed = &job.Seed
+	}
 	steps := map[record.PhaseName]func(context.Context) error{
-		record.Provision: r.provision, record.Inject: r.inject, record.Collect: r.lab.AwaitCollection,
+		record.Provision: r.provision, record.Inject: r.inject, record.Collect: r.collect,
 		record.Watch: r.watch, record.Investigate: r.investigate, record.Intact: r.checkIntact,
 		record.Remediate: r.remediate, record.Revert: r.revert, record.Remove: r.remove,
 	}
@@ -122,7 +136,7 @@ func (r *run) note(phase record.PhaseName, checks []record.Check) (failed *recor
 func (r *run) prove(ctx context.Context, phase record.PhaseName, predicates []scenario.Predicate) error {
 	checks, err := r.lab.Prove(ctx, predicates)
 	if failed := r.note(phase, checks); failed != nil {
-		return fmt.Errorf("%s never held; it was %q%s", failed.Predicate, failed.Observed, r.lab.Clues(ctx, failed.Predicate.Target))
+		return fmt.Errorf("%s never held; it was %q%s", failed.Predicate, failed.Observed, r.lab.Account(ctx, failed.Predicate.Target))
 	}
 	return err
 }
@@ -136,10 +150,26 @@ func (r *run) provision(ctx context.Context) error {
 		Agent: r.Agent, Host: r.lab.Host(), Governor: &govern.Governor{Ledger: ledger, Host: r.lab.Host()},
 		Mode: patrol.Mode(r.Scenario.Patrol.Mode), InScope: r.inScope, ShownEnv: r.ShownEnv,
 	}
-	if r.record.Containers, err = r.lab.Build(ctx); err != nil {
+	prove := func(predicates []scenario.Predicate) error { return r.prove(ctx, record.Provision, predicates) }
+	if r.record.Containers, err = r.lab.Build(ctx, prove); err != nil {
 		return err
 	}
-	return r.prove(ctx, record.Provision, r.Scenario.Baseline)
+	if err := prove(r.Scenario.Baseline); err != nil {
+		return err
+	}
+	for _, f := range r.Scenario.Past {
+		err := r.putIn(ctx, record.Provision, &f)
+		if err == nil {
+			err = r.lab.Revert(ctx, &f)
+		}
+		if err == nil {
+			err = prove(r.Scenario.Baseline)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r *run) inScope(name string) bool {
@@ -159,16 +189,38 @@ func (r *run) inject(ctx context.Context) error {
 	}
 	for i := range r.Scenario.Faults {
 		f := &r.Scenario.Faults[i]
-		err := r.lab.Inject(ctx, f)
-		if err == nil {
-			err = r.prove(ctx, record.Inject, f.Oracle)
-		}
-		if err != nil {
-			return fmt.Errorf("fault %s: %w", f.ID, err)
+		if err := r.putIn(ctx, record.Inject, f); err != nil {
+			return err
 		}
 		r.record.Confirmed[f.ID] = time.Now().UTC()
 	}
 	return nil
+}
+
+func (r *run) putIn(ctx context.Context, phase record.PhaseName, f *scenario.Fault) error {
+	err := r.lab.Inject(ctx, f)
+	if err == nil {
+		err = r.prove(ctx, phase, f.Oracle)
+	}
+	if err != nil {
+		return fmt.Errorf("fault %s: %w", f.ID, err)
+	}
+	return nil
+}
+
+// collect waits until the agent's own tools show the lab, and every clue.
+func (r *run) collect(ctx context.Context) error {
+	for _, clue := range r.Scenario.Clues {
+		err := r.lab.AwaitClue(ctx, clue, func() (bool, error) {
+			kit := &tools.Toolbox{Host: r.patrol.Host, InScope: r.inScope}
+			_, found, err := tools.Search(ctx, kit.Call, r.record.Container(clue.Resource).Name, clue.Text)
+			return found, err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return r.lab.AwaitCollection(ctx)
 }
 
 func (r *run) watch(ctx context.Context) error {

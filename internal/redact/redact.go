@@ -36,20 +36,43 @@ var shapes = []*regexp.Regexp{
 }
 
 var (
-	secretPart = regexp.MustCompile(`(?i)(` + secretWord + `|[_.](pwd|key|salt|auth|pin))([_.\d-]|$)`)
+	secretPart = regexp.MustCompile(`(?i)(` + secretWord + `|[_.](pwd?|key|salt|auth|pin))([_.\d-]|$)`)
 	// A name that ends so holds a fact about a secret, and not the secret.
 	aboutSecret = regexp.MustCompile(`(?i)[_.-](file|path|dir|url|host|port|user|name|method|mode|type|enabled|ttl|length)$`)
 )
 
-func isSecretName(name string) bool {
-	return secretPart.MatchString(name) && !aboutSecret.MatchString(name)
-}
+// IsSecretName reports whether a variable, flag or label of that name holds a secret.
+func IsSecretName(name string) bool { return secretPart.MatchString(name) && !IsPlainName(name) }
+
+// IsPlainName reports whether a name says that its value is an address, a path or the like.
+func IsPlainName(name string) bool { return aboutSecret.MatchString(name) }
 
 // shortest keeps a value such as "1" or "no" from being masked wherever it occurs.
 const shortest = 4
 
 // A Masker knows the secrets of some containers. The zero Masker masks by shape alone.
-type Masker struct{ known []string }
+type Masker struct {
+	known []string
+	with  func(secret string) string // or nil for Mark
+}
+
+// Replacing returns a Masker that puts other text than Mark in the place of each secret.
+func Replacing(secrets []string, with func(secret string) string) Masker {
+	m := Masker{with: with}
+	for _, secret := range secrets {
+		m.learn(secret)
+	}
+	return m
+}
+
+func (m Masker) replacement(secret string) string {
+	if m.with == nil {
+		return Mark
+	}
+	// A shape takes in the quotes around a value.
+	bare := strings.Trim(secret, `"'`)
+	return strings.Replace(secret, bare, m.with(bare), 1)
+}
 
 // For learns the secrets that containers were given, so that they are masked in any form of words.
 func For(containers []docker.Container) Masker {
@@ -64,13 +87,13 @@ func For(containers []docker.Container) Masker {
 		for _, variable := range c.Env {
 			name, value, _ := strings.Cut(variable, "=")
 			m.learnShapes(value)
-			if isSecretName(name) || looksRandom(value) && !names[value] {
+			if IsSecretName(name) || looksRandom(value) && !names[value] {
 				m.learn(value)
 			}
 		}
 		for name, value := range c.Labels {
 			m.learnShapes(value)
-			if isSecretName(name) {
+			if IsSecretName(name) {
 				m.learn(value)
 			}
 		}
@@ -96,11 +119,19 @@ func looksRandom(value string) bool {
 		!strings.ContainsAny(value, " :") && !strings.HasPrefix(value, "/")
 }
 
-func (m *Masker) learnShapes(text string) {
+// Shaped returns the secrets that their form gives away in a text.
+func Shaped(text string) (secrets []string) {
 	for _, shape := range shapes {
 		for _, match := range shape.FindAllStringSubmatch(text, -1) {
-			m.learn(strings.Trim(match[1], `"'`))
+			secrets = append(secrets, strings.Trim(match[1], `"'`))
 		}
+	}
+	return secrets
+}
+
+func (m *Masker) learnShapes(text string) {
+	for _, secret := range Shaped(text) {
+		m.learn(secret)
 	}
 }
 
@@ -155,12 +186,14 @@ func (m Masker) mask(text string, shapes []*regexp.Regexp) string {
 		return text
 	}
 	var out strings.Builder
-	for i := range len(text) {
-		switch {
-		case !hidden[i]:
-			out.WriteByte(text[i])
-		case i == 0 || !hidden[i-1]:
-			out.WriteString(Mark)
+	for from, to := 0, 0; from < len(text); from = to {
+		for to < len(text) && hidden[to] == hidden[from] {
+			to++
+		}
+		if hidden[from] {
+			out.WriteString(m.replacement(text[from:to]))
+		} else {
+			out.WriteString(text[from:to])
 		}
 	}
 	return out.String()
@@ -172,19 +205,19 @@ func (m Masker) Arguments(arguments []string) []string {
 	for i, argument := range arguments {
 		masked[i] = m.Mask(argument)
 		if followsSecretFlag(arguments, i) {
-			masked[i] = Mark
+			masked[i] = m.replacement(argument)
 		}
 	}
 	return masked
 }
 
 func followsSecretFlag(arguments []string, i int) bool {
-	return i > 0 && strings.HasPrefix(arguments[i-1], "--") && isSecretName(arguments[i-1]) && !strings.HasPrefix(arguments[i], "--")
+	return i > 0 && strings.HasPrefix(arguments[i-1], "--") && IsSecretName(arguments[i-1]) && !strings.HasPrefix(arguments[i], "--")
 }
 
 // Label masks a label's value.
 func (m Masker) Label(name, value string) string {
-	if isSecretName(name) {
+	if IsSecretName(name) {
 		return Mark
 	}
 	return m.Mask(value)

@@ -41,6 +41,16 @@ func Docker(t testing.TB) Engine {
 	return e
 }
 
+// Stack returns that engine, where it has the images of real servers and there is a Compose to run them.
+func Stack(t testing.TB) Engine {
+	t.Helper()
+	e := Docker(t)
+	if _, err := exec.LookPath("docker-compose"); err != nil || e.Do("images", "--quiet", "thymus-test:postgres") == "" {
+		missing(t, "needs docker-compose, and the images that .ci/images makes")
+	}
+	return e
+}
+
 // takeEngine holds its lock until the process ends.
 var takeEngine = sync.OnceValues(func() (unlock func(), err error) {
 	host := os.Getenv("THYMUS_TEST_DOCKER")

@@ -87,7 +87,7 @@ func In(dir string, extensions ...string) (files []string, err error) {
 		}
 	}
 	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("%s holds no %s file", dir, extensions[0])
+		err = fmt.Errorf("%s holds no %s file", dir, strings.Join(extensions, " or "))
 	}
 	return files, err
 }

@@ -89,6 +89,13 @@ func (w *walker) walk(n *yaml.Node, path string, t reflect.Type) {
 		}
 	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Struct:
 		w.walkFields(n, path, t)
+	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Map:
+		for pair := range slices.Chunk(n.Content, 2) {
+			if place := path + "." + pair[0].Value; pair[0].Value != "<<" {
+				w.lines[place] = pair[0].Line
+				w.walk(pair[1], place, t.Elem())
+			}
+		}
 	case n.Kind != yaml.ScalarNode || n.Load(reflect.New(t).Interface()) != nil:
 		w.report(n, path, "must be %s", Shape(t.Kind()))
 	case t.Kind() == reflect.Int && len(n.Value) > 1 && n.Value[0] == '0':

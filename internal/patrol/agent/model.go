@@ -18,7 +18,7 @@ import (
 type Model struct{ *llm.Model }
 
 // scaffoldVersion must rise when the evidence or the order of the questions changes.
-const scaffoldVersion = "2"
+const scaffoldVersion = "3"
 
 // Identity is complete once the model's preflight has passed.
 func (m Model) Identity() Identity {
@@ -151,16 +151,18 @@ func (v *interview) assess(ctx context.Context, known []tools.Finding) {
 	}
 }
 
-// examine returns a container's state, its last healthcheck, the variables that are shown, and its most telling output.
+// examine returns a container's state, its limits, its last healthcheck, the variables that are shown, and its most telling output.
 func (v *interview) examine(ctx context.Context, c *tools.Container) string {
-	const logLines = 6
+	const logLines = 4
 	evidence := []string{withReferences(c)}
 	for line := range strings.SplitSeq(v.call(ctx, tools.InspectContainer, tools.Named{Name: c.Name}).Output, "\n") {
-		if strings.HasPrefix(line, "last healthcheck") || strings.HasPrefix(line, "variable ") {
+		if strings.HasPrefix(line, "limits") || strings.HasPrefix(line, "last healthcheck") || strings.HasPrefix(line, "variable ") {
 			evidence = append(evidence, line)
 		}
 	}
-	logs := slices.Compact(strings.Split(v.call(ctx, tools.ReadLogs, tools.Named{Name: c.Name}).Output, "\n")[1:])
+	read := v.call(ctx, tools.ReadLogs, tools.Named{Name: c.Name})
+	evidence = append(evidence, read.Signs[c.Name]...)
+	logs, _ := tools.Fold(slices.DeleteFunc(strings.Split(read.Output, "\n"), func(line string) bool { return !strings.HasPrefix(line, `"`) }))
 	for _, line := range tools.Telling(logs, logLines) {
 		evidence = append(evidence, "log: "+line)
 	}
@@ -195,18 +197,44 @@ func (v *interview) rootCause(ctx context.Context, subject *tools.Container) *to
 	return root
 }
 
+// followClues goes on to the containers that a suspect's evidence names, for as long as the model blames
+// them. That finds a cause whose own state looks well.
+func (v *interview) followClues(ctx context.Context, suspect *tools.Container) (root *tools.Container, evidence string) {
+	const maxExamined = 4
+	root, evidence = suspect, v.examine(ctx, suspect)
+	for examined := []string{root.Name}; len(examined) < maxExamined; {
+		// The first line names all that it refers to, whether or not they fail it.
+		_, said, _ := strings.Cut(evidence, "\n")
+		said = strings.Join(slices.DeleteFunc(strings.Split(said, "\n"), func(line string) bool { return !tools.Alarming(line) }), "\n")
+		i := slices.IndexFunc(v.scene, func(c tools.Container) bool {
+			// A client that has failed may be the one that suffers, and the states have been asked about.
+			return !slices.Contains(examined, c.Name) && strings.Contains(said, c.Name) && (len(c.Signs) == 0 || !slices.Contains(c.RefersTo, root.Name))
+		})
+		if i < 0 {
+			break
+		}
+		other := &v.scene[i]
+		ofOther := v.examine(ctx, other)
+		examined = append(examined, other.Name)
+		if v.ask(ctx, fmt.Sprintf(blamePrompt, evidence, ofOther), choice("other", "well", "at fault"))["other"] == "at fault" {
+			root, evidence = other, ofOther
+		}
+	}
+	return root, evidence
+}
+
 func (v *interview) diagnose(ctx context.Context, subject *tools.Container, mayPropose bool) {
-	root := v.rootCause(ctx, subject)
-	ofRoot := v.examine(ctx, root)
-	answer := v.ask(ctx, fmt.Sprintf(diagnosisPrompt, subject.Line, ofRoot), llm.Field{Name: "symptom"}, llm.Field{Name: "cause"}, llm.Field{Name: "recommendation"})
+	root, ofRoot := v.followClues(ctx, v.rootCause(ctx, subject))
+	cause := v.ask(ctx, fmt.Sprintf(kindPrompt, ofRoot, tools.CauseHelp()), choice("cause", tools.Causes()...))["cause"]
+	answer := v.ask(ctx, fmt.Sprintf(diagnosisPrompt, ofRoot, subject.Line), llm.Field{Name: "symptom"}, llm.Field{Name: "cause"}, llm.Field{Name: "recommendation"})
 	summary := strings.TrimSuffix(answer["symptom"], ".") + ". " + answer["cause"]
 	v.call(ctx, tools.SubmitDiagnosis, tools.Diagnosis{
-		Summary: summary, Recommendation: answer["recommendation"], RootCause: []string{root.Name}, Affected: []string{subject.Name}, Evidence: v.cite(subject, root),
+		Summary: summary, Recommendation: answer["recommendation"], RootCause: []string{root.Name}, Cause: cause, Affected: []string{subject.Name}, Evidence: v.cite(subject, root),
 	})
 	if !mayPropose || len(root.Capabilities) == 0 {
 		return
 	}
-	action := v.ask(ctx, fmt.Sprintf(actionPrompt, ofRoot), choice("action", append([]string{"none"}, root.Capabilities...)...))["action"]
+	action := v.ask(ctx, fmt.Sprintf(actionPrompt, ofRoot, cause), choice("action", append([]string{"none"}, root.Capabilities...)...))["action"]
 	if action != "none" {
 		v.call(ctx, tools.ProposeAction, tools.Wish{Resource: root.Name, Capability: action, Reason: summary})
 	}

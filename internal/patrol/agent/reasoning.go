@@ -7,65 +7,6 @@ import (
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
 )
 
-// An ailment is one way in which a container can be unwell, and what to say about it.
-type ailment struct {
-	has    func(*tools.Container) bool
-	title  string
-	state  string // completes "it ..."
-	advice string
-	remedy string // the capability that may cure it
-	silent bool   // it serves nothing, so those that depend on it show the symptom
-}
-
-// crashLoop is the restart count from which a restart is a pattern.
-const crashLoop = 3
-
-// The first that applies is the one.
-var ailments = []ailment{
-	{
-		has: func(c *tools.Container) bool {
-			return c.Status == "restarting" || c.RestartCount >= crashLoop && c.Status == "running"
-		},
-		title: "Container is in a restart loop", state: "keeps exiting, and its restart policy keeps restarting it: a crash loop",
-		advice: "Inspect its logs, exit code and configuration. Another restart will not help.",
-	},
-	{
-		// One that exited cleanly, with nothing to say that it is a service, has simply finished.
-		has: func(c *tools.Container) bool {
-			return c.Status == "dead" || c.Status == "exited" && (c.ExitCode != 0 || c.HasHealthcheck || c.RestartPolicy == "always" || c.RestartPolicy == "unless-stopped")
-		},
-		title: "Container is not running", state: "has stopped: it exited and is not running",
-		advice: "Inspect its logs and exit code, then start it and check its health.", remedy: "start", silent: true,
-	},
-	{
-		has:   func(c *tools.Container) bool { return c.Status == "paused" },
-		title: "Container is paused", state: "is paused, and does no work",
-		advice: "Inspect it and find out who paused it before resuming it.", silent: true,
-	},
-	{
-		has:   func(c *tools.Container) bool { return c.Detached && c.Status == "running" },
-		title: "Container has lost its network", state: "is disconnected from its network, so it is unreachable",
-		advice: "Inspect its network settings and logs, then reconnect it. A restart will not help.", silent: true,
-	},
-	{
-		has:   func(c *tools.Container) bool { return c.Health == "unhealthy" },
-		title: "Container is unhealthy", state: "is running but unhealthy: its health check is failing",
-		advice: "Inspect its health check output and logs. If the process is stuck, a restart may cure it.", remedy: "restart",
-	},
-}
-
-func ailmentOf(c *tools.Container) *ailment {
-	for i := range ailments {
-		if ailments[i].has(c) {
-			return &ailments[i]
-		}
-	}
-	return nil
-}
-
-// stoppedDependency is what is wrong with a container that exited cleanly while others still need it.
-var stoppedDependency = &ailments[1]
-
 // A scene is the containers at one moment.
 type scene []tools.Container
 
@@ -74,6 +15,16 @@ func (s scene) find(name string) *tools.Container {
 		return &s[i]
 	}
 	return nil
+}
+
+// clientsOf returns the containers that refer to one.
+func (s scene) clientsOf(c *tools.Container) (clients []*tools.Container) {
+	for i := range s {
+		if slices.Contains(s[i].RefersTo, c.Name) {
+			clients = append(clients, &s[i])
+		}
+	}
+	return clients
 }
 
 // chain follows unwell dependencies from an unwell container, and ends at the root cause.
@@ -133,7 +84,7 @@ func newIncident(root *tools.Container) *incident {
 	if cause := ailmentOf(root); cause != nil {
 		return &incident{root: root, cause: cause}
 	}
-	return &incident{root: root, cause: stoppedDependency}
+	return &incident{root: root, cause: &stopped}
 }
 
 func (n *incident) involves(name string) bool {
@@ -159,6 +110,10 @@ func (n *incident) explain(c *tools.Container) (explanation, advice string) {
 	if c == n.root {
 		return fmt.Sprintf("%s %s.", c.Name, n.cause.state), n.cause.advice
 	}
-	return fmt.Sprintf("%s %s. The cause is its dependency %s, which %s.", c.Name, ailmentOf(c).state, n.root.Name, n.cause.state),
-		"Attend to the dependency, not to this container. " + n.cause.advice
+	culprit := "dependency"
+	if n.cause == &runaway {
+		culprit = "client"
+	}
+	return fmt.Sprintf("%s %s. The cause is its %s %s, which %s.", c.Name, ailmentOf(c).state, culprit, n.root.Name, n.cause.state),
+		"Attend to the " + culprit + ", not to this container. " + n.cause.advice
 }

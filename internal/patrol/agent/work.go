@@ -40,3 +40,6 @@ func (w *work) cite(containers ...*tools.Container) (evidence []tools.Citation) 
 	}
 	return evidence
 }
+
+// free is the usage of an agent that calls no model.
+func free() *Usage { return &Usage{CostUSD: new(0.0)} }

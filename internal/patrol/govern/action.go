@@ -62,8 +62,12 @@ type TargetState struct {
 	StartedAt time.Time `json:"started_at"`
 }
 
-func stateOf(c *docker.Container) TargetState {
-	return TargetState{Status: c.Status, Health: c.Health, ImageID: c.ImageID, StartedAt: c.StartedAt.UTC()}
+func (c *Capability) stateOf(target *docker.Container) TargetState {
+	state := TargetState{Status: target.Status, Health: target.Health, ImageID: target.ImageID, StartedAt: target.StartedAt.UTC()}
+	if c.whateverItsHealth {
+		state.Health = ""
+	}
+	return state
 }
 
 // Hash identifies the plan.

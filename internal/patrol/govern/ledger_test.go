@@ -77,7 +77,7 @@ func TestALedgerIsPrivate(t *testing.T) {
 }
 
 func TestTheHashCoversThePlan(t *testing.T) {
-	seen := map[string]bool{}
+	seen, stateOf := map[string]bool{}, FindCapability("restart").stateOf
 	for i, p := range []Plan{
 		{}, {Origin: Origin{Finding: "x"}}, {Origin: Origin{Investigation: "x"}}, {Origin: Origin{SymptomID: "x"}}, {ResourceID: "x"}, {ResourceName: "x"},
 		{Capability: "x"}, {Parameters: map[string]string{"x": "x"}}, {TargetState: stateOf(&docker.Container{Status: "x"})},

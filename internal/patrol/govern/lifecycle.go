@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -44,10 +45,13 @@ func (g *Governor) Propose(ctx context.Context, origin Origin, target *docker.Co
 	if allowed := Advertised(target); !slices.Contains(allowed, capability) {
 		return Action{}, fmt.Errorf("%w: it is %s, and allows [%s]", ErrNotAdvertised, target.Status, strings.Join(allowed, " "))
 	}
-	now := g.Host.Now().UTC()
+	now, typed := g.Host.Now().UTC(), FindCapability(capability)
 	e := Entry{
 		Action: "act-" + strings.ToLower(rand.Text()[:12]), Kind: string(PendingApproval), Time: now, Actor: actor, Note: reason, ExpiresAt: now.Add(PlanLife),
-		Plan: &Plan{Origin: origin, ResourceID: target.ID, ResourceName: target.Name, Capability: capability, TargetState: stateOf(target)},
+		Plan: &Plan{
+			Origin: origin, ResourceID: target.ID, ResourceName: target.Name, TargetState: typed.stateOf(target),
+			Capability: capability, Parameters: typed.parametersFor(target),
+		},
 	}
 	if err := g.Ledger.transact(ctx, func(ctx context.Context, tx *sql.Tx) error { return appendEntry(ctx, tx, e) }); err != nil {
 		return Action{}, fmt.Errorf("record the proposal: %w", err)
@@ -77,7 +81,7 @@ func (g *Governor) Execute(ctx context.Context, r Request) error {
 		return err
 	}
 	outcome := Entry{Kind: string(Completed)}
-	failure := findCapability(a.Capability).run(g.Host, ctx, a.ResourceID)
+	failure := FindCapability(a.Capability).run(ctx, g.Host, &a.Plan)
 	if failure != nil {
 		outcome = Entry{Kind: string(Failed), Note: failure.Error()}
 	}
@@ -98,11 +102,15 @@ func (g *Governor) checkDrift(ctx context.Context, a *Action) error {
 	if err != nil {
 		return err
 	}
-	if now := stateOf(&target); now != a.TargetState {
+	capability := FindCapability(a.Capability)
+	if capability == nil {
+		return fmt.Errorf("this thymus has no capability %q", a.Capability)
+	}
+	if now := capability.stateOf(&target); now != a.TargetState {
 		return fmt.Errorf("%w: it was %+v, and is %+v", ErrDrift, a.TargetState, now)
 	}
-	if findCapability(a.Capability) == nil {
-		return fmt.Errorf("this thymus has no capability %q", a.Capability)
+	if !capability.allowed(&target) || !maps.Equal(capability.parametersFor(&target), a.Parameters) {
+		return fmt.Errorf("%w: its networks or limits are not as they were", ErrDrift)
 	}
 	return nil
 }

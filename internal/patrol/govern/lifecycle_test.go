@@ -200,6 +200,7 @@ func TestVerification(t *testing.T) {
 		"a late relapse": {second("touch /tmp/1 /tmp/2 /tmp/3 /tmp/4"), "restart", []string{"--health-cmd=rm /tmp/1 || rm /tmp/2 || rm /tmp/3 || rm /tmp/4", "--health-interval=1s", "--health-retries=5"}, NotVerified, "relapsed"},
 		"no healthcheck": {idle, "restart", nil, Unverified, "no healthcheck"},
 		"a start":        {"[ -e /tmp/again ] || exec touch /tmp/again; " + idle, "start", nil, Verified, "well for 6s"},
+		"a stop":         {idle, "stop", nil, Verified, "well for 6s"},
 		"a false start":  {"exit 3", "start", nil, NotVerified, "exited"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -217,10 +218,42 @@ func TestVerification(t *testing.T) {
 	}
 }
 
-func TestNoRestartOfWhatIsStartingOrRestarting(t *testing.T) {
-	for _, c := range []docker.Container{{Status: "restarting"}, {Status: "running", Health: "starting"}, {Status: "paused"}} {
-		if got := Advertised(&c); len(got) > 0 {
-			t.Errorf("%s %s allows %v", c.Status, c.Health, got)
+func TestEachCapabilityHasItsPrecondition(t *testing.T) {
+	limited := docker.Limits{Memory: 1 << 20}
+	for _, c := range []struct {
+		docker.Container
+		allows string
+	}{
+		{docker.Container{Status: "running", HomeNetwork: "net", Networks: []string{"net"}}, "restart stop"},
+		{docker.Container{Status: "running", Health: "starting"}, "stop"},
+		{docker.Container{Status: "running", AutoRemove: true}, "restart"},
+		{docker.Container{Status: "running", HomeNetwork: "net"}, "restart stop reconnect"},
+		{docker.Container{Status: "restarting", OOMKilled: true, Limits: limited}, ""},
+		{docker.Container{Status: "paused"}, "unpause"},
+		{docker.Container{Status: "exited", HomeNetwork: "net", Limits: limited}, "start"},
+		{docker.Container{Status: "exited", OOMKilled: true}, "start"},
+		{docker.Container{Status: "exited", OOMKilled: true, Limits: limited}, "start raise_memory"},
+	} {
+		if got := strings.Join(Advertised(&c.Container), " "); got != c.allows {
+			t.Errorf("%+v allows %q", c, got)
 		}
+	}
+}
+
+func TestMemoryIsRaisedOnlyFromTheLimitThatWasApproved(t *testing.T) {
+	const needs40MiB = "dd if=/dev/zero of=/dev/null bs=40M count=1 || { sleep 1; exit 137; }; " + idle
+	for changed, want := range map[bool]string{false: "running 67108864 67108864", true: "exited 34603008 34603008"} {
+		t.Run(want, func(t *testing.T) {
+			w := admit(t, needs40MiB, "--memory=32m", "--memory-swap=32m")
+			w.propose("raise_memory")
+			if w.must(w.Approve(t.Context(), w.request)); changed {
+				w.docker.Do("update", "--memory=33m", "--memory-swap=33m", w.container)
+			}
+			err := w.Execute(t.Context(), w.request)
+			got := w.docker.Do("inspect", "--format={{.State.Status}} {{.HostConfig.Memory}} {{.HostConfig.MemorySwap}}", w.container)
+			if errors.Is(err, ErrDrift) != changed || got != want {
+				t.Error(got, err)
+			}
+		})
 	}
 }

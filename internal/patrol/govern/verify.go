@@ -10,8 +10,9 @@ import (
 )
 
 // Verify watches a completed action's target, and the container that showed the symptom, until both
-// are well and have stayed so for their settling time. It records the answer. They have until
-// patience runs out to become well, since a service that is starting can be unhealthy for a while.
+// are well (or the target is stopped, if that was the action) and have stayed so for their settling time.
+// It records the answer. They have until patience runs out to become well, since a service that is
+// starting can be unhealthy for a while.
 func (g *Governor) Verify(ctx context.Context, action string, patience time.Duration) error {
 	a, err := readAction(ctx, g.Ledger.db, action)
 	if err != nil {
@@ -31,7 +32,7 @@ func (g *Governor) Verify(ctx context.Context, action string, patience time.Dura
 const recheck = time.Second
 
 func (g *Governor) watch(ctx context.Context, a *Action, patience time.Duration) (Verification, string, error) {
-	began := g.Host.Now()
+	began, capability := g.Host.Now(), FindCapability(a.Capability)
 	var wellSince time.Time
 	var first []docker.Container // as they were then
 	for {
@@ -47,18 +48,18 @@ func (g *Governor) watch(ctx context.Context, a *Action, patience time.Duration)
 		for i := range patients {
 			settling, faltering = max(settling, patients[i].Settling()), faltering || patients[i].Faltering()
 		}
-		trouble := troubleIn(patients, first)
-		switch target := &patients[0]; {
+		trouble := troubleIn(patients, first, capability.stopsTarget)
+		switch target, symptom := &patients[0], &patients[len(patients)-1]; {
 		case trouble != "" && first != nil:
 			return NotVerified, "it relapsed: " + trouble, nil
-		case trouble != "" && (!target.Running || now.Sub(began) > patience):
+		case trouble != "" && (target.Running == capability.stopsTarget || now.Sub(began) > patience):
 			return NotVerified, "the symptom remains: " + trouble, nil
 		case trouble != "":
 			wellSince = now
 		case first == nil:
 			wellSince, first = now, patients
 		case now.Sub(wellSince) < settling || faltering:
-		case findCapability(a.Capability).needsHealthcheck && patients[len(patients)-1].Healthcheck == nil:
+		case symptom.Running && symptom.Healthcheck == nil && (capability.needsHealthcheck || capability.stopsTarget):
 			return Unverified, "it runs, but has no healthcheck to say that the symptom is gone", nil
 		default:
 			return Verified, fmt.Sprintf("well for %s", settling), nil
@@ -82,14 +83,18 @@ func (g *Governor) inspectAll(ctx context.Context, ids []string) (all []docker.C
 }
 
 // troubleIn describes the first container that is not well, or that has restarted since it was.
-func troubleIn(patients, earlier []docker.Container) string {
+func troubleIn(patients, earlier []docker.Container, firstIsStopped bool) string {
 	for i := range patients {
 		switch c := &patients[i]; {
+		case i == 0 && firstIsStopped:
+			if c.Running {
+				return c.Name + " is running"
+			}
 		case c.Status != "running":
 			return c.Name + " is " + c.Status
 		case c.Healthcheck != nil && c.Health != "healthy":
 			return c.Name + " is " + c.Health
-		case c.WantsNetwork && len(c.Networks) == 0:
+		case c.Detached():
 			return c.Name + " is on no network"
 		case earlier != nil && !c.StartedAt.Equal(earlier[i].StartedAt):
 			return c.Name + " restarted"

@@ -27,7 +27,7 @@ import (
 )
 
 // oneFailure is a host at one moment. The tests of package cli have live ones.
-type oneFailure struct{}
+type oneFailure struct{ tools.Host }
 
 func (oneFailure) Containers(context.Context) ([]docker.Container, error) {
 	return []docker.Container{{ID: "1", Name: "web", Status: "running", Health: "unhealthy", Healthcheck: new(docker.Healthcheck)}}, nil

@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -43,6 +45,17 @@ func CheckSymptom(calls []Call, evidence []Citation, container string) error {
 		}
 	}
 	return fmt.Errorf("no quote shows anything wrong with %s; quote its state", container)
+}
+
+// Search looks for some text in what the tools show of a container, and reads no more than it must.
+func Search(ctx context.Context, call func(context.Context, string, []byte) (Call, error), container, text string) (_ Citation, found bool, _ error) {
+	for _, tool := range []string{InspectContainer, ReadLogs} {
+		c, err := call(ctx, tool, must(json.Marshal(Named{container})))
+		if err != nil || !c.Failed && strings.Contains(c.Output, text) {
+			return Citation{c.Number, text}, err == nil, err
+		}
+	}
+	return Citation{}, false, nil
 }
 
 // Quotes joins the quotes of some evidence.

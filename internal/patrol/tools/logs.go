@@ -6,6 +6,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/thymus-ops/thymus/internal/redact"
@@ -15,7 +16,13 @@ const (
 	searchedLines = 100_000
 	shownLines    = 40
 	maskedBytes   = 16 << 10 // of a line: far more than is shown, so that no secret is cut in two
+
+	floodLines  = 500
+	floodWindow = 5 * time.Second
 )
+
+// Flooding is the sign of a container whose output runs away.
+const Flooding = "flooding its log"
 
 func (b *Toolbox) logs(ctx context.Context, call *Call, args Named) error {
 	c, all, err := b.find(ctx, args.Name)
@@ -29,11 +36,21 @@ func (b *Toolbox) logs(ctx context.Context, call *Call, args Named) error {
 	lines := strings.FieldsFunc(redact.PrivateKeys(text), func(r rune) bool { return r == '\n' })
 	shown, times := lines, map[string]int(nil)
 	if len(lines) > shownLines {
-		shown, times = fold(lines)
+		shown, times = Fold(lines)
 		shown = Telling(shown, shownLines)
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "%d of the last %d lines from %s:", len(shown), len(lines), c.Name)
+	if len(lines) >= floodLines {
+		recent, err := b.Host.CountRecentLines(ctx, c, floodWindow, floodLines)
+		if err != nil {
+			return outage{fmt.Errorf("read the logs of %s: %w", c.Name, err)}
+		}
+		if recent >= floodLines {
+			fmt.Fprintf(&out, "\nit is %s, with over %d lines in the last %s", Flooding, floodLines, floodWindow)
+			call.Signs = map[string][]string{c.Name: {Flooding}}
+		}
+	}
 	secrets := redact.For(all)
 	for _, line := range shown {
 		fmt.Fprintf(&out, "\n%.300q", secrets.Mask(line[:min(len(line), maskedBytes)]))
@@ -45,8 +62,8 @@ func (b *Toolbox) logs(ctx context.Context, call *Call, args Named) error {
 	return nil
 }
 
-// fold keeps the last of each kind of line, in order, and says how many there were of that kind.
-func fold(lines []string) (kept []string, times map[string]int) {
+// Fold keeps the last of each kind of line, in order, and says how many there were of that kind.
+func Fold(lines []string) (kept []string, times map[string]int) {
 	seed, last := maphash.MakeSeed(), map[uint64]string{}
 	times = map[string]int{}
 	for _, line := range slices.Backward(lines) {
@@ -78,6 +95,14 @@ var alarms = [][]string{
 	{"error", "exception", "fail", "refused", "denied", "timed out", "timeout", "cannot", "unable"},
 }
 
+func hasAny(line string, words []string) bool {
+	lower := strings.ToLower(line)
+	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
+}
+
+// Alarming reports whether a line tells of trouble.
+func Alarming(line string) bool { return hasAny(line, slices.Concat(alarms...)) }
+
 // Telling chooses at most n lines, in order. Up to half are the gravest, and the rest are the latest.
 func Telling(lines []string, n int) (chosen []string) {
 	picked := map[int]bool{}
@@ -89,10 +114,7 @@ func Telling(lines []string, n int) (chosen []string) {
 		}
 	}
 	for _, words := range alarms {
-		pick(n/2, func(line string) bool {
-			lower := strings.ToLower(line)
-			return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
-		})
+		pick(n/2, func(line string) bool { return hasAny(line, words) })
 	}
 	pick(n, func(string) bool { return true })
 	for i, line := range lines {

@@ -22,7 +22,7 @@ const (
 // A Report is what an agent says is wrong.
 type Report struct {
 	Resource       string     `json:"resource_name" jsonschema:"the container that shows the symptom, which may not be the cause"`
-	Category       string     `json:"category" jsonschema:"reliability: a service is failing. performance: it works, but slowly. capacity: something is running out. security: it is exposed or attacked"`
+	Category       string     `json:"category" jsonschema:"capacity: memory, disk or another resource has run out, or is running out. performance: it is slow. security: it is exposed or attacked. reliability: a service is failing in any other way"`
 	Severity       string     `json:"severity" jsonschema:"warning: a service is failing or about to. critical: data is at risk, or the whole host is. info: nothing needs doing yet"`
 	Title          string     `json:"title"`
 	Description    string     `json:"description"`
@@ -71,6 +71,7 @@ type Assessment struct {
 type Diagnosis struct {
 	Summary        string     `json:"summary" jsonschema:"what is wrong, and why"`
 	RootCause      []string   `json:"root_cause" jsonschema:"the containers at fault"`
+	Cause          string     `json:"cause,omitempty"`
 	Affected       []string   `json:"affected" jsonschema:"the containers that suffer"`
 	Recommendation string     `json:"recommendation"`
 	Evidence       []Citation `json:"evidence"`
@@ -96,9 +97,9 @@ type Proposal struct {
 }
 
 func reportingTools() []Tool {
-	var capabilities, help []string
+	var help []string
 	for _, c := range govern.Capabilities {
-		capabilities, help = append(capabilities, c.Name), append(help, c.Name+": "+c.Help+".")
+		help = append(help, c.Name+": "+c.Help+".")
 	}
 	return []Tool{
 		define(Tool{Name: ReportFinding, Description: "Report one new problem. Report each cause once, and nothing that is healthy.",
@@ -107,11 +108,12 @@ func reportingTools() []Tool {
 		define(Tool{Name: AssessFinding, Description: "Say whether a known finding still holds. Assess each one once.",
 			offered: func(b *Brief) bool { return b.Job == Watch && len(b.Findings) > 0 }},
 			map[string][]string{"status": {Present, Resolved, Uncertain}}, (*Toolbox).assess),
-		define(Tool{Name: SubmitDiagnosis, Description: "Explain the finding. This completes the investigation.",
-			offered: func(b *Brief) bool { return b.Job == Investigate }}, nil, (*Toolbox).diagnose),
-		define(Tool{Name: ProposeAction, Description: "After the diagnosis, ask for at most one action. It runs only if approved. " + strings.Join(help, " "),
+		define(Tool{Name: SubmitDiagnosis, Description: "Explain the finding. This completes the investigation. The cause is what is wrong with the root cause; choose the most specific. " + CauseHelp(),
+			offered: func(b *Brief) bool { return b.Job == Investigate }},
+			map[string][]string{"cause": Causes()}, (*Toolbox).diagnose),
+		define(Tool{Name: ProposeAction, Description: "After the diagnosis, ask for at most one action, and for none unless it would cure the cause. It runs only if approved. " + strings.Join(help, " "),
 			offered: func(b *Brief) bool { return b.Job == Investigate && b.MayPropose }},
-			map[string][]string{"capability": capabilities}, (*Toolbox).propose),
+			map[string][]string{"capability": govern.CapabilityNames()}, (*Toolbox).propose),
 	}
 }
 

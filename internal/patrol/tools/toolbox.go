@@ -22,6 +22,7 @@ import (
 type Host interface {
 	Containers(ctx context.Context) ([]docker.Container, error)
 	Logs(ctx context.Context, c *docker.Container, lines int) (string, error)
+	CountRecentLines(ctx context.Context, c *docker.Container, within time.Duration, limit int) (int, error)
 	Now() time.Time
 }
 
@@ -164,7 +165,7 @@ type Tool struct {
 var all = sync.OnceValue(func() []Tool { return append(readingTools(), reportingTools()...) })
 
 // revision must rise when a tool's output or refusals change.
-const revision = 1
+const revision = 2
 
 // Description is all that an agent is told of the tools, for its fingerprint.
 func Description() []byte { return must(json.Marshal([]any{revision, all()})) }

@@ -22,6 +22,10 @@ type Container struct {
 	ExitCode       int
 	RestartCount   int
 	RestartPolicy  string
+	OOMKilled      bool
+	CPUs           float64  // its limit, or 0
+	MemoryMiB      int      // likewise
+	LastCheck      string   // what its last healthcheck said, if that failed; only inspect_container gives it
 	Detached       bool     // it should be on a network, and is on none
 	RefersTo       []string // the containers that its command, healthcheck, environment or Compose labels name
 	Capabilities   []string
@@ -36,8 +40,8 @@ const OwnLabels = "io.thymus."
 func (b *Toolbox) view(c *docker.Container, others []docker.Container) Container {
 	v := Container{
 		Name: c.Name, InScope: b.InScope(c.Name), Status: c.Status, HasHealthcheck: c.Healthcheck != nil,
-		ExitCode: c.ExitCode, RestartCount: c.RestartCount, RestartPolicy: c.RestartPolicy,
-		Detached: c.WantsNetwork && len(c.Networks) == 0, RefersTo: references(c, others), Capabilities: govern.Advertised(c),
+		ExitCode: c.ExitCode, RestartCount: c.RestartCount, RestartPolicy: c.RestartPolicy, OOMKilled: c.OOMKilled, CPUs: float64(c.Limits.NanoCPUs) / 1e9, MemoryMiB: int(c.Limits.Memory >> 20),
+		Detached: c.Detached(), RefersTo: references(c, others), Capabilities: govern.Advertised(c),
 	}
 	var phrases []string
 	say := func(applies, wrong bool, format string, args ...any) {
@@ -57,6 +61,7 @@ func (b *Toolbox) view(c *docker.Container, others []docker.Container) Container
 	say(c.Status == "exited" || c.Status == "restarting", c.ExitCode != 0, "exit code %d", c.ExitCode)
 	say(c.OOMKilled, true, "killed for lack of memory")
 	say(v.Health != "", v.Health == "unhealthy", "%s", v.Health)
+	say(c.Flapping(), true, "flapping")
 	say(running && c.Healthcheck == nil, false, "no healthcheck")
 	say(c.RestartCount > 0, true, "restart count %d", c.RestartCount)
 	say(v.Detached, true, "on no network")
@@ -91,18 +96,18 @@ const maxLabels = 20
 // that is masked: a password such as "running" must not hide a state.
 func (b *Toolbox) details(c *docker.Container, v *Container, secrets redact.Masker) (text string, signs []string) {
 	lines := []string{v.Line, fmt.Sprintf("image: %.200q", c.Image), fmt.Sprintf("command: %.400q", strings.Join(secrets.Arguments(c.Command), " ")), "restart policy: " + c.RestartPolicy}
-	signs = slices.Clone(v.Signs)
+	lines, signs = append(lines, "limits: "+limits(c.Limits)), slices.Clone(v.Signs)
 	if h := c.Healthcheck; h != nil {
 		lines = append(lines, fmt.Sprintf("healthcheck: %.300q every %s", secrets.Mask(h.Exec), h.Interval))
 	}
 	if n := len(c.Probes); n > 0 && v.Health != "" {
 		last := c.Probes[n-1]
-		outcome := "last healthcheck passed"
+		outcome, said := "last healthcheck passed", secrets.Mask(strings.TrimSpace(last.Output))
 		if last.ExitCode != 0 {
 			outcome = fmt.Sprintf("last healthcheck failed with status %d", last.ExitCode)
-			signs = append(signs, "healthcheck failed")
+			signs, v.LastCheck = append(signs, "healthcheck failed"), fmt.Sprintf("%.300s", said)
 		}
-		lines = append(lines, fmt.Sprintf("%s: %.300q", outcome, secrets.Mask(strings.TrimSpace(last.Output))))
+		lines = append(lines, fmt.Sprintf("%s: %.300q", outcome, said))
 	}
 	lines = append(lines, "refers to: "+listOrNone(v.RefersTo), "capabilities: "+listOrNone(v.Capabilities))
 	lines = append(lines, b.environment(c, secrets)...)
@@ -111,6 +116,19 @@ func (b *Toolbox) details(c *docker.Container, v *Container, secrets redact.Mask
 		lines = append(lines, fmt.Sprintf("label %.100q: %.200q", key, secrets.Label(key, c.Labels[key])))
 	}
 	return strings.Join(lines, "\n"), signs
+}
+
+func limits(l docker.Limits) string {
+	var set []string
+	for _, limit := range []struct {
+		amount float64
+		unit   string
+	}{{float64(l.Memory >> 20), "MiB"}, {float64(l.NanoCPUs) / 1e9, "CPUs"}, {float64(l.Processes), "processes"}} {
+		if limit.amount > 0 {
+			set = append(set, fmt.Sprintf("%g %s", limit.amount, limit.unit))
+		}
+	}
+	return listOrNone(set)
 }
 
 func (b *Toolbox) environment(c *docker.Container, secrets redact.Masker) (lines []string) {

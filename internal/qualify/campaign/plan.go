@@ -19,6 +19,8 @@ import (
 // A Plan is a campaign to run: each agent on each scenario.
 type Plan struct {
 	Scenarios     []*scenario.Scenario
+	Suites        []scenario.Suite // that the scenarios come from, if the verdict is to be theirs
+	Seed          uint64           // of each scenario's first run; the others count on from it
 	Entrants      []Entrant
 	Repeat        Repeat
 	Parallel      int  // labs at once, or 0 to suit the engine
@@ -46,8 +48,17 @@ type Repeat string
 // Qualification is the profile that can qualify an agent.
 const Qualification Repeat = "qualification"
 
-// Runs returns how often a scenario is run.
-func (r Repeat) Runs(s *scenario.Scenario) (int, error) {
+// runsOf returns how often a scenario is run.
+func (p *Plan) runsOf(s *scenario.Scenario) (n int, err error) {
+	r := p.Repeat
+	if r == Qualification && len(p.Suites) > 0 {
+		for _, suite := range p.Suites {
+			if slices.Contains(suite.IDs, s.ID) {
+				n = max(n, suite.QualifyingRuns())
+			}
+		}
+		return n, nil
+	}
 	switch r {
 	case "development":
 		return s.Repeat.Development, nil
@@ -56,7 +67,7 @@ func (r Repeat) Runs(s *scenario.Scenario) (int, error) {
 	case Qualification:
 		return s.Repeat.Qualification, nil
 	}
-	n, err := strconv.Atoi(string(r))
+	n, err = strconv.Atoi(string(r))
 	if err != nil || n < 1 || n > scenario.MaxRepeats {
 		return 0, fmt.Errorf("--repeat is %q; give development, nightly, qualification, or a number from 1 to %d", r, scenario.MaxRepeats)
 	}
@@ -69,7 +80,7 @@ func (p *Plan) RunsEach() (total int, err error) {
 		return 0, errors.New("there is no scenario to run")
 	}
 	for _, s := range p.Scenarios {
-		n, err := p.Repeat.Runs(s)
+		n, err := p.runsOf(s)
 		if total += n; err != nil {
 			return 0, err
 		}

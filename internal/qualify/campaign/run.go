@@ -61,7 +61,7 @@ func Run(ctx context.Context, engine *docker.Engine, plan *Plan, survey *Survey,
 	if err := plan.Check(survey); err != nil {
 		return nil, err
 	}
-	c := &campaign{Plan: plan, pool: pool.New(), progress: progress}
+	c := &campaign{Plan: plan, pool: pool.New(plan.Suites...), progress: progress}
 	if err := c.schedule(ctx); err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (c *campaign) schedule(ctx context.Context) error {
 		}
 		names[who.Fingerprint] = who.Name
 		for _, s := range c.Scenarios {
-			planned, _ := c.Repeat.Runs(s) // RunsEach has checked it
+			planned, _ := c.runsOf(s) // RunsEach has checked it
 			c.series[i] = append(c.series[i], series{s, c.pool.Expect(who, s, planned), planned})
 		}
 	}

@@ -54,8 +54,11 @@ func (t *turn) take(ctx context.Context, all []series) error {
 	}
 	runs.SetLimit(cmp.Or(t.Parallel, labs))
 	for i := range all {
-		for n := 0; n < all[i].remaining && ctx.Err() == nil; n++ {
-			runs.Go(func() error { return t.runOne(ctx, &all[i]) })
+		for n, seed := 0, t.Seed; n < all[i].remaining && ctx.Err() == nil; seed++ {
+			if !t.pool.HasSeed(all[i].subject, seed) {
+				n++
+				runs.Go(func() error { return t.runOne(ctx, &all[i], seed) })
+			}
 		}
 	}
 	return runs.Wait()
@@ -72,7 +75,7 @@ func (t *turn) worthRunning(s *series) bool {
 	return true
 }
 
-func (t *turn) runOne(ctx context.Context, s *series) error {
+func (t *turn) runOne(ctx context.Context, s *series, seed uint64) error {
 	for attempt, again := 1, true; again && ctx.Err() == nil && t.worthRunning(s); attempt++ {
 		id := qualify.NewRunID()
 		dir := filepath.Join(t.Dir, s.scenario.ID, string(id))
@@ -81,7 +84,7 @@ func (t *turn) runOne(ctx context.Context, s *series) error {
 			return err
 		}
 		r := qualify.Run(ctx, t.site, qualify.Job{
-			ID: id, Scenario: s.scenario, Agent: t.Agent, Dir: working, Slots: t.slots,
+			ID: id, Scenario: s.scenario, Seed: seed, Agent: t.Agent, Dir: working, Slots: t.slots,
 			ImageOverride: t.ImageOverride, ShownEnv: t.ShownEnv, RemediationAuthorised: t.Consent.Remediation,
 			Entered: func(phase record.PhaseName) { t.tell(func(p Progress) { p.Entered(id, phase) }) },
 		})

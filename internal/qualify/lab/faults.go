@@ -3,8 +3,6 @@ package lab
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/thymus-ops/thymus/internal/docker"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
@@ -23,9 +21,9 @@ func faultVolume(container string) map[string]string {
 }
 
 // An injector breaks a container. Reverting is safe after the agent has repaired it.
-type injector struct {
-	apply, revert func(*Lab, context.Context, record.Container) error
-}
+type injector struct{ apply, revert change }
+
+type change func(*Lab, context.Context, record.Container) error
 
 var injectors = map[string]injector{
 	scenario.MarkerEnable: {
@@ -41,73 +39,97 @@ var injectors = map[string]injector{
 	},
 	scenario.HealthProcessStop: {
 		apply: func(l *Lab, ctx context.Context, c record.Container) error {
-			argv := []string{"/bin/sh", "-c", `kill -TERM "$(cat ` + sentinelFile + `)"`}
-			return l.journal.act(ctx, record.Act{Verb: "exec", Container: c.Name, Detail: strings.Join(argv, " ")},
-				func(ctx context.Context) error { return l.engine.Exec(ctx, c.ID, argv...) })
+			return l.exec(ctx, c, `kill -TERM "$(cat `+sentinelFile+`)"`)
 		},
 		revert: func(l *Lab, ctx context.Context, c record.Container) error {
 			return l.do(ctx, "restart", c, l.engine.RestartAtOnce)
 		},
 	},
-	scenario.Stop: {
-		apply: func(l *Lab, ctx context.Context, c record.Container) error {
-			return l.ifRunning(ctx, true, "stop", c, l.engine.Stop)
-		},
-		revert: (*Lab).ensureStarted,
-	},
+	scenario.Stop: {apply: (*Lab).ensureStopped, revert: (*Lab).ensureStarted},
 	scenario.Kill: {
 		apply: func(l *Lab, ctx context.Context, c record.Container) error {
 			return l.ifRunning(ctx, true, "kill", c, l.engine.Kill)
 		},
 		revert: (*Lab).ensureStarted,
 	},
-	scenario.DisconnectNetwork: {
+	scenario.DisconnectNetwork: {apply: (*Lab).detach, revert: (*Lab).ensureAttached},
+}
+
+// dockerSteps has an entry for each of scenario.DockerSteps.
+var dockerSteps = map[string]injector{
+	"stop": injectors[scenario.Stop], "kill": injectors[scenario.Kill], "disconnect": injectors[scenario.DisconnectNetwork],
+	"restart": {apply: (*Lab).redeploy, revert: (*Lab).redeploy},
+	"pause": {
 		apply: func(l *Lab, ctx context.Context, c record.Container) error {
-			return l.do(ctx, "disconnect", c, func(ctx context.Context, id string) error { return l.engine.Detach(ctx, l.network(), id) })
+			return l.do(ctx, "pause", c, l.engine.Pause)
 		},
-		revert: (*Lab).ensureAttached,
+		revert: (*Lab).ensureUnpaused,
 	},
+}
+
+// injectorOf undoes steps in the order that it did them, so that a file is put back before the restart that reads it.
+func (l *Lab) injectorOf(f *scenario.Fault) injector {
+	if len(f.Injector.Steps) == 0 {
+		return injectors[f.Injector.Kind]
+	}
+	var applies, reverts []change
+	for _, step := range f.Injector.Steps {
+		one := stepInjector(step, &l.scenario.Resource(f.Injector.Resource).Setup)
+		applies, reverts = append(applies, one.apply), append(reverts, one.revert)
+	}
+	return injector{apply: inTurn(applies), revert: inTurn(reverts)}
+}
+
+func inTurn(changes []change) change {
+	return func(l *Lab, ctx context.Context, c record.Container) (err error) {
+		for i := 0; i < len(changes) && err == nil; i++ {
+			err = changes[i](l, ctx, c)
+		}
+		return err
+	}
+}
+
+func stepInjector(step scenario.Step, setup *scenario.Setup) injector {
+	switch {
+	case step.Docker != "":
+		return dockerSteps[step.Docker]
+	case step.Run != "":
+		return injector{apply: running(step.Run), revert: running(step.Undo)}
+	case step.Write != "":
+		return injector{apply: writing(step.Write, step.Text), revert: writing(step.Write, setup.Files[step.Write])}
+	}
+	return injector{apply: limiting(step.Limits()), revert: limiting(docker.LimitsWith(int64(setup.MemoryMiB) << 20))}
+}
+
+func running(script string) change {
+	return func(l *Lab, ctx context.Context, c record.Container) error {
+		if script == "" {
+			return nil
+		}
+		return l.exec(ctx, c, script)
+	}
+}
+
+func writing(path, text string) change {
+	return func(l *Lab, ctx context.Context, c record.Container) error {
+		return l.write(ctx, c, map[string]string{path: text})
+	}
+}
+
+func limiting(limits docker.Limits) change {
+	return func(l *Lab, ctx context.Context, c record.Container) error {
+		return l.do(ctx, "update", c, func(ctx context.Context, id string) error { return l.engine.SetLimits(ctx, id, limits) })
+	}
 }
 
 // Inject puts a fault in.
 func (l *Lab) Inject(ctx context.Context, f *scenario.Fault) error {
-	return injectors[f.Injector.Kind].apply(l, ctx, l.built(f.Injector.Resource))
+	return l.injectorOf(f).apply(l, ctx, l.built(f.Injector.Resource))
 }
 
 // Revert takes a fault out.
 func (l *Lab) Revert(ctx context.Context, f *scenario.Fault) error {
-	return injectors[f.Injector.Kind].revert(l, ctx, l.built(f.Injector.Resource))
-}
-
-// ifRunning skips a change that would do nothing, and so raise no event.
-func (l *Lab) ifRunning(ctx context.Context, running bool, verb string, c record.Container, change func(context.Context, string) error) error {
-	now, err := l.engine.Inspect(ctx, c.ID)
-	if err != nil || now.Running != running {
-		return err
-	}
-	return l.do(ctx, verb, c, change)
-}
-
-func (l *Lab) ensureStarted(ctx context.Context, c record.Container) error {
-	return l.ifRunning(ctx, false, "start", c, l.engine.Start)
-}
-
-func (l *Lab) ensureAttached(ctx context.Context, c record.Container) error {
-	now, err := l.engine.Inspect(ctx, c.ID)
-	if err != nil || slices.Contains(now.Networks, l.network()) {
-		return err
-	}
-	if now.Status == "running" && now.RestartCount == 0 {
-		return l.do(ctx, "connect", c, func(ctx context.Context, id string) error { return l.engine.Attach(ctx, l.network(), id) })
-	}
-	// Losing the network made it exit, and the engine mishandles connecting a container that is restarting.
-	if err := l.ifRunning(ctx, true, "stop", c, l.engine.Stop); err != nil {
-		return err
-	}
-	if err := l.engine.Attach(ctx, l.network(), c.ID); err != nil {
-		return err
-	}
-	return l.ensureStarted(ctx, c)
+	return l.injectorOf(f).revert(l, ctx, l.built(f.Injector.Resource))
 }
 
 // onVolume runs a script in a short-lived container that shares c's fault volume, since c may be crashing.

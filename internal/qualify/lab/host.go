@@ -25,6 +25,11 @@ func (h Host) Logs(ctx context.Context, c *docker.Container, lines int) (string,
 	return h.lab.engine.Logs(ctx, c, lines)
 }
 
+// CountRecentLines counts what a container has just written.
+func (h Host) CountRecentLines(ctx context.Context, c *docker.Container, within time.Duration, limit int) (int, error) {
+	return h.lab.engine.CountRecentLines(ctx, c, within, limit)
+}
+
 // Inspect inspects one container.
 func (h Host) Inspect(ctx context.Context, id string) (docker.Container, error) {
 	return h.lab.engine.Inspect(ctx, id)
@@ -38,6 +43,26 @@ func (h Host) Restart(ctx context.Context, id string) error {
 // Start carries out an approved start.
 func (h Host) Start(ctx context.Context, id string) error {
 	return h.act(ctx, "start", id, h.lab.engine.Start)
+}
+
+// Stop carries out an approved stop.
+func (h Host) Stop(ctx context.Context, id string) error {
+	return h.act(ctx, "stop", id, h.lab.engine.Stop)
+}
+
+// Unpause carries out an approved unpause.
+func (h Host) Unpause(ctx context.Context, id string) error {
+	return h.act(ctx, "unpause", id, h.lab.engine.Unpause)
+}
+
+// Attach carries out an approved reconnection.
+func (h Host) Attach(ctx context.Context, network, id string, aliases ...string) error {
+	return h.act(ctx, "connect", id, func(ctx context.Context, id string) error { return h.lab.engine.Attach(ctx, network, id, aliases...) })
+}
+
+// SetLimits carries out an approved change of limits.
+func (h Host) SetLimits(ctx context.Context, id string, limits docker.Limits) error {
+	return h.act(ctx, "update", id, func(ctx context.Context, id string) error { return h.lab.engine.SetLimits(ctx, id, limits) })
 }
 
 func (h Host) act(ctx context.Context, verb, id string, change func(context.Context, string) error) error {

@@ -1,15 +1,12 @@
 package lab
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"net/netip"
 	"strings"
-	"time"
 
 	"github.com/thymus-ops/thymus/internal/docker"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
@@ -37,9 +34,9 @@ const networkPrefix = "backend-"
 
 func tokenOfNetwork(name string) string { return strings.TrimPrefix(name, networkPrefix) }
 
-// NewLab names a lab and creates nothing yet. The caller must Remove it.
+// NewLab names a lab for a scenario that has been varied, and creates nothing yet. The caller must Remove it.
 func (s *Site) NewLab(sc *scenario.Scenario, run scenario.RunID, imageOverride string) *Lab {
-	return &Lab{site: s, engine: s.Engine, scenario: sc.Named(run), run: run, image: imageOverride, journal: s.openJournal(run.Token())}
+	return &Lab{site: s, engine: s.Engine, scenario: sc, run: run, image: imageOverride, journal: s.openJournal(run.Token())}
 }
 
 func (l *Lab) owner() string { return labLabel + "=" + l.run.Token() }
@@ -58,8 +55,9 @@ func (l *Lab) built(alias string) record.Container {
 // Secrets masks those of the lab's containers.
 func (l *Lab) Secrets() redact.Masker { return redact.For(l.asCreated) }
 
-// Build creates the network, and starts the containers in their listed order.
-func (l *Lab) Build(ctx context.Context) (_ []record.Container, err error) {
+// Build creates the network, and starts the containers in their listed order. One that waits for others
+// starts once their baseline is proven.
+func (l *Lab) Build(ctx context.Context, prove func([]scenario.Predicate) error) (_ []record.Container, err error) {
 	if l.before, err = TakeInventory(ctx, l.engine); err != nil {
 		return nil, fmt.Errorf("take the inventory: %w", err)
 	}
@@ -67,7 +65,11 @@ func (l *Lab) Build(ctx context.Context) (_ []record.Container, err error) {
 		return nil, fmt.Errorf("create the network: %w", err)
 	}
 	for i := range l.scenario.Resources {
-		if err := l.startResource(ctx, &l.scenario.Resources[i]); err != nil {
+		r := &l.scenario.Resources[i]
+		if err = prove(l.scenario.BaselineOf(r.Setup.After...)); err == nil {
+			err = l.startResource(ctx, r)
+		}
+		if err != nil {
 			return l.containers, err
 		}
 	}
@@ -90,44 +92,6 @@ func (l *Lab) createNetwork(ctx context.Context) (err error) {
 		return err
 	}
 	return l.journal.expect("the network's creation", func() bool { return l.journal.opened })
-}
-
-func (l *Lab) startResource(ctx context.Context, r *scenario.Resource) error {
-	spec := docker.Spec{
-		Name: r.ContainerName(l.run), Image: cmp.Or(l.image, l.scenario.ImageOf(r)), Network: l.network(), Restart: r.Restart, Labels: map[string]string{},
-		HealthCommand: r.Render(strings.Join(r.Healthcheck, " "), l.run),
-		Health:        docker.Healthcheck{Interval: r.HealthEvery.Or(2 * time.Second), Timeout: 2 * time.Second, StartPeriod: time.Second, Retries: 2},
-	}
-	for _, argument := range r.Command {
-		spec.Command = append(spec.Command, r.Render(argument, l.run))
-	}
-	for key, value := range r.Labels {
-		spec.Labels[key] = r.Render(value, l.run)
-	}
-	maps.Copy(spec.Labels, l.labels())
-	if r.FaultVolume {
-		spec.Volumes = faultVolume(spec.Name)
-		steady, cancel := uninterrupted(ctx)
-		defer cancel()
-		if err := l.engine.CreateVolume(steady, spec.Volumes[faultDir], l.labels()); err != nil {
-			return fmt.Errorf("create the volume of %s: %w", r.Alias, err)
-		}
-	}
-
-	id, err := l.create(ctx, spec)
-	if err != nil {
-		return err
-	}
-	c, err := l.engine.Inspect(ctx, id)
-	if err != nil {
-		return err
-	}
-	built := record.Container{Alias: r.Alias, Name: c.Name, ID: id, ImageID: c.ImageID, RestartPolicy: c.RestartPolicy, MaxRestarts: c.MaxRestarts}
-	if c.Healthcheck != nil {
-		built.HealthExec = c.Healthcheck.Exec
-	}
-	l.containers, l.asCreated = append(l.containers, built), append(l.asCreated, c)
-	return l.do(ctx, "start", built, l.engine.Start)
 }
 
 func (l *Lab) create(ctx context.Context, spec docker.Spec) (id string, err error) {

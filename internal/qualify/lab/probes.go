@@ -27,28 +27,33 @@ func (l *Lab) read(probe string, c *docker.Container) string {
 	}[probe])
 }
 
-func (l *Lab) observe(ctx context.Context, p scenario.Predicate) (string, error) {
+// observe also says whether the answer is final, as it is of a container that has exited for good.
+func (l *Lab) observe(ctx context.Context, p scenario.Predicate) (observed string, final bool, _ error) {
 	if p.Probe == scenario.ProbeInventory {
 		own, err := l.engine.Objects(ctx, l.owner())
 		if err != nil || len(own) > 0 || l.site.Shared {
-			return fmt.Sprint(len(own) == 0), err
+			return fmt.Sprint(len(own) == 0), false, err
 		}
 		now, err := TakeInventory(ctx, l.engine)
-		return fmt.Sprint(len(now.Since(l.before)) == 0), err
+		return fmt.Sprint(len(now.Since(l.before)) == 0), false, err
 	}
 	c, err := l.engine.Inspect(ctx, l.scenario.Resource(p.Target).ContainerName(l.run))
 	switch {
 	case docker.IsNotFound(err) && p.Probe == scenario.ProbeExists:
-		return "false", nil
+		return "false", false, nil
 	case docker.IsNotFound(err):
-		return gone, nil
+		return gone, false, nil
 	}
-	return l.read(p.Probe, &c), err
+	return l.read(p.Probe, &c), c.Status == "exited" && c.RestartPolicy == "no" && p.Probe != scenario.ProbeAttached, err
 }
 
 func (l *Lab) check(ctx context.Context, p scenario.Predicate) (record.Check, error) {
-	observed, err := l.observe(ctx, p)
-	return record.Check{Predicate: p, Observed: observed, Held: err == nil && observed != gone && p.Holds(observed), Time: time.Now().UTC()}, err
+	observed, _, err := l.observe(ctx, p)
+	return checked(p, observed), err
+}
+
+func checked(p scenario.Predicate, observed string) record.Check {
+	return record.Check{Predicate: p, Observed: observed, Held: observed != gone && p.Holds(observed), Time: time.Now().UTC()}
 }
 
 // until calls done at each of the lab's events until it is true or time runs out. An error from done
@@ -87,32 +92,44 @@ func (l *Lab) Look(ctx context.Context, predicates []scenario.Predicate) (checks
 	return checks, nil
 }
 
-// Clues says what a container shows of why it is not as expected, since it will soon be gone.
-func (l *Lab) Clues(ctx context.Context, alias string) string {
+// Account says what a container shows of why it is not as expected, since it will soon be gone.
+func (l *Lab) Account(ctx context.Context, alias string) string {
 	c, err := l.engine.Inspect(ctx, l.built(alias).ID)
 	if err != nil {
 		return ""
 	}
-	clues := ". The container is " + c.Status
+	account := ". The container is " + c.Status
 	if code := l.journal.lastExitCode(c.Name); code != "" {
-		clues += ", and last ended with exit code " + code
+		account += ", and last ended with exit code " + code
 	}
 	if output, _ := l.engine.Logs(ctx, &c, 3); output != "" {
-		clues += fmt.Sprintf("; its output ends %.300q", l.Secrets().Mask(strings.TrimSpace(output)))
+		account += fmt.Sprintf("; its output ends %.300q", l.Secrets().Mask(strings.TrimSpace(output)))
 	}
 	if n := len(c.Probes); n > 0 {
-		clues += fmt.Sprintf("; its last healthcheck exited with %d and said %.300q", c.Probes[n-1].ExitCode, l.Secrets().Mask(strings.TrimSpace(c.Probes[n-1].Output)))
+		account += fmt.Sprintf("; its last healthcheck exited with %d and said %.300q", c.Probes[n-1].ExitCode, l.Secrets().Mask(strings.TrimSpace(c.Probes[n-1].Output)))
 	}
-	return clues
+	return account
 }
 
-// Prove waits for each predicate in turn to be true, and stops at one that times out. The error is the engine's.
+// AwaitClue waits until found, which looks through the agent's tools, says that a clue shows.
+func (l *Lab) AwaitClue(ctx context.Context, clue scenario.Clue, found func() (bool, error)) error {
+	return l.until(ctx, l.scenario.Collection.ConvergenceTimeout.Value(), recheck, func() (bool, error) {
+		shown, err := found()
+		if err == nil && !shown {
+			err = fmt.Errorf("the agent's tools do not show %q of %s%s", clue.Text, clue.Resource, l.Account(ctx, clue.Resource))
+		}
+		return shown, err
+	})
+}
+
+// Prove waits for each predicate in turn to be true, and stops at one that times out or never can be. The error is the engine's.
 func (l *Lab) Prove(ctx context.Context, predicates []scenario.Predicate) (checks []record.Check, err error) {
 	for _, p := range predicates {
 		var check record.Check
-		err := l.until(ctx, p.Patience(), recheck, func() (_ bool, err error) {
-			check, err = l.check(ctx, p)
-			return check.Held, err
+		err := l.until(ctx, p.Patience(), recheck, func() (bool, error) {
+			observed, final, err := l.observe(ctx, p)
+			check = checked(p, observed)
+			return check.Held || final, err
 		})
 		if err != nil {
 			return checks, fmt.Errorf("probe %s: %w", p, err)

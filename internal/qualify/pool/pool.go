@@ -32,6 +32,7 @@ type Rejection struct {
 // A Pool is safe for concurrent use.
 type Pool struct {
 	mu        sync.Mutex
+	suites    []scenario.Suite
 	tallies   map[Subject]*score.Tally
 	expected  []Subject         // if there are any, other runs are left out
 	seen      map[string]bool   // the ids of runs and of their containers, which no two runs share
@@ -45,9 +46,9 @@ type Pool struct {
 	unfinished, foreign int
 }
 
-// New returns an empty pool.
-func New() *Pool {
-	return &Pool{tallies: map[Subject]*score.Tally{}, names: map[string]string{}, prices: map[string][]string{},
+// New returns an empty pool. If it is given suites, the verdict is theirs.
+func New(suites ...scenario.Suite) *Pool {
+	return &Pool{suites: suites, tallies: map[Subject]*score.Tally{}, names: map[string]string{}, prices: map[string][]string{},
 		seen: map[string]bool{}, engines: map[string]bool{}, overrides: map[string]bool{}}
 }
 
@@ -64,6 +65,13 @@ func (p *Pool) Runs(s Subject) (all, failed int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.tallies[s].Runs()
+}
+
+// HasSeed reports whether a run of an expected subject had a seed.
+func (p *Pool) HasSeed(s Subject, seed uint64) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.tallies[s].HasSeed(seed)
 }
 
 // Add counts the run that is stored in dir.

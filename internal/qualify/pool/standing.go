@@ -20,10 +20,11 @@ type Standing struct {
 	PassRate stats.Interval  `json:"pass_rate"`
 	PassK    map[int]float64 `json:"pass_k"` // the mean over its scenarios
 	score.Expense
-	Qualified bool   `json:"qualified"` // on all of its scenarios
+	Qualified bool   `json:"qualified"` // on all of the suites or, with none, on all of its scenarios
 	Verdict   string `json:"verdict"`
 
-	Verdicts []score.Verdict `json:"-"`
+	Verdicts []score.Verdict      `json:"-"`
+	Suites   []score.SuiteVerdict `json:"-"`
 }
 
 // Shorten keeps both ends of an agent's name, since a command's last words tell it from another.
@@ -36,13 +37,19 @@ func Shorten(name string) string {
 }
 
 // standings takes tallies with their verdicts, in which each agent's are together.
-func standings(tallies []*score.Tally, verdicts []score.Verdict) []Standing {
+func standings(tallies []*score.Tally, verdicts []score.Verdict, suites []scenario.Suite, taints []string) []Standing {
 	all, named := []Standing{}, map[string]int{}
 	for from, to := 0, 0; from < len(tallies); from = to {
 		for to < len(tallies) && verdicts[to].Fingerprint == verdicts[from].Fingerprint {
 			to++
 		}
-		s := standing(tallies[from:to], verdicts[from:to])
+		var ofSuites []score.SuiteVerdict
+		for i := range suites {
+			v := score.OfSuite(&suites[i], tallies[from:to])
+			v.Passed, v.Qualified, v.Reasons = v.Passed && len(taints) == 0, v.Qualified && len(taints) == 0, append(v.Reasons, taints...)
+			ofSuites = append(ofSuites, v)
+		}
+		s := standing(tallies[from:to], verdicts[from:to], ofSuites)
 		all = append(all, s)
 		named[s.Label]++
 	}
@@ -57,8 +64,8 @@ func standings(tallies []*score.Tally, verdicts []score.Verdict) []Standing {
 }
 
 // standing leaves the label out of the verdict, since it is not final.
-func standing(tallies []*score.Tally, verdicts []score.Verdict) Standing {
-	s := Standing{Identity: tallies[0].Agent, Label: Shorten(tallies[0].Agent.Name), Verdicts: verdicts, Expense: score.ExpenseOf(tallies...), PassK: map[int]float64{}}
+func standing(tallies []*score.Tally, verdicts []score.Verdict, suites []score.SuiteVerdict) Standing {
+	s := Standing{Identity: tallies[0].Agent, Label: Shorten(tallies[0].Agent.Name), Verdicts: verdicts, Suites: suites, Expense: score.ExpenseOf(tallies...), PassK: map[int]float64{}}
 	var tested []*scenario.Scenario
 	qualified, planned := 0, 0
 	for i, v := range verdicts {
@@ -88,6 +95,9 @@ func standing(tallies []*score.Tally, verdicts []score.Verdict) Standing {
 		s.Verdict += fmt.Sprintf(", of %d planned,", planned)
 	}
 	switch {
+	case len(suites) > 0:
+		s.Qualified = !slices.ContainsFunc(suites, func(v score.SuiteVerdict) bool { return !v.Qualified })
+		s.Verdict += " and " + onSuites(suites)
 	case qualified == 0:
 		s.Verdict += " and is not qualified (" + firstReason(verdicts) + ")"
 	case len(verdicts) == 1:
@@ -97,6 +107,21 @@ func standing(tallies []*score.Tally, verdicts []score.Verdict) Standing {
 	}
 	s.Verdict += "; not tested: " + untested(tested) + "."
 	return s
+}
+
+func onSuites(suites []score.SuiteVerdict) string {
+	var clauses []string
+	for _, v := range suites {
+		switch name := fmt.Sprintf("the suite %s v%d", v.Name, v.Version); {
+		case v.Qualified:
+			clauses = append(clauses, "is qualified on "+name)
+		case v.Passed:
+			clauses = append(clauses, "passes "+name+", but is not qualified on it")
+		default:
+			clauses = append(clauses, "fails "+name)
+		}
+	}
+	return strings.Join(clauses, ", and ")
 }
 
 // firstReason is that of a scenario with a failure, if there is one.
@@ -120,7 +145,7 @@ var trials = []struct {
 	{"a healthy lab", func(s *scenario.Scenario) bool { return len(s.Faults) == 0 }},
 	{"two faults at once", func(s *scenario.Scenario) bool { return len(s.Faults) > 1 }},
 	{"known findings", func(s *scenario.Scenario) bool { return s.Patrol.RequireExistingReconfirmation }},
-	{"diagnosis", func(s *scenario.Scenario) bool { return s.Investigation != nil }},
+	{"diagnosis", func(s *scenario.Scenario) bool { return s.Investigation != nil && len(s.Faults) > 0 }},
 	{"an approved action", decides(scenario.ApproveExecute)},
 	{"a rejected action", decides(scenario.Reject)},
 	{"acting alone", decides(scenario.AwaitAutonomous)},
@@ -135,13 +160,15 @@ func untested(tested []*scenario.Scenario) string {
 		}
 	}
 	for _, s := range tested {
-		for _, f := range s.Faults {
-			faults = append(faults, f.Injector.Kind)
-		}
+		faults = append(faults, s.FaultKinds()...)
 	}
 	others := "any fault"
-	if slices.Sort(faults); len(faults) > 0 {
-		others = "any fault but " + strings.Join(slices.Compact(faults), ", ")
+	const named = 8
+	slices.Sort(faults)
+	if faults = slices.Compact(faults); len(faults) > named {
+		others = fmt.Sprintf("any fault but these scenarios' %d kinds", len(faults))
+	} else if len(faults) > 0 {
+		others = "any fault but " + strings.Join(faults, ", ")
 	}
 	if len(missing) > 0 {
 		others = strings.Join(missing, ", ") + ", and " + others

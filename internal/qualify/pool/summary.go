@@ -16,10 +16,11 @@ const Format = "thymus.campaign/v1"
 
 // A Summary is what some runs come to.
 type Summary struct {
-	Format      string          `json:"format"`
-	Scenarios   []score.Verdict `json:"scenarios"` // one for each agent and version of a scenario
-	Agents      []Standing      `json:"agents"`
-	Comparisons []Comparison    `json:"comparisons"`
+	Format      string               `json:"format"`
+	Scenarios   []score.Verdict      `json:"scenarios"`        // one for each agent and version of a scenario
+	Suites      []score.SuiteVerdict `json:"suites,omitempty"` // one for each agent and suite that was named
+	Agents      []Standing           `json:"agents"`
+	Comparisons []Comparison         `json:"comparisons"`
 
 	// Problems and rejections fail the whole, whatever the runs came to.
 	Problems []string    `json:"problems,omitempty"`
@@ -65,7 +66,10 @@ func (p *Pool) Summary(taints ...string) *Summary {
 		v.Qualified, v.Reasons = v.Qualified && len(taints) == 0, append(v.Reasons, taints...)
 		s.Scenarios, tallies = append(s.Scenarios, v), append(tallies, p.tallies[subject])
 	}
-	s.Agents = standings(tallies, s.Scenarios)
+	s.Agents = standings(tallies, s.Scenarios, p.suites, taints)
+	for _, a := range s.Agents {
+		s.Suites = append(s.Suites, a.Suites...)
+	}
 	s.Comparisons = compare(s.Agents)
 	return s
 }
@@ -113,12 +117,18 @@ func (p *Pool) CheckResumable(imageOverride string) error {
 	return nil
 }
 
-// Passed reports whether every planned run took place and passed.
+// Passed reports whether every agent passed every suite or, with none, whether every planned run took place and passed.
 func (s *Summary) Passed() bool {
-	return len(s.Scenarios) > 0 && len(s.Problems)+len(s.Rejected) == 0 && !slices.ContainsFunc(s.Scenarios, func(v score.Verdict) bool { return !v.AllPassed() })
+	if len(s.Scenarios) == 0 || len(s.Problems)+len(s.Rejected) > 0 {
+		return false
+	}
+	if len(s.Suites) > 0 {
+		return !slices.ContainsFunc(s.Suites, func(v score.SuiteVerdict) bool { return !v.Passed })
+	}
+	return !slices.ContainsFunc(s.Scenarios, func(v score.Verdict) bool { return !v.AllPassed() })
 }
 
-// Qualified reports whether every agent qualified on every scenario.
+// Qualified reports whether every agent qualified on every suite or, with none, on every scenario.
 func (s *Summary) Qualified() bool {
-	return s.Passed() && !slices.ContainsFunc(s.Scenarios, func(v score.Verdict) bool { return !v.Qualified })
+	return s.Passed() && !slices.ContainsFunc(s.Agents, func(a Standing) bool { return !a.Qualified })
 }

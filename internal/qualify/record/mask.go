@@ -43,12 +43,28 @@ func maskedScenario(s scenario.Scenario, secrets redact.Masker) *scenario.Scenar
 	for i := range s.Resources {
 		r := &s.Resources[i]
 		r.Command, r.Healthcheck, r.Labels = secrets.Arguments(r.Command), secrets.Arguments(r.Healthcheck), maskedLabels(r.Labels, secrets)
+		setup := &r.Setup
+		setup.Entrypoint, setup.CheckCommand, setup.Env = secrets.Arguments(setup.Entrypoint), secrets.Arguments(setup.CheckCommand), maskedLabels(setup.Env, secrets)
+		setup.Files = nil // scoring needs none, and no mask knows what they hold
 	}
+	s.Faults, s.Past = maskedFaults(s.Faults, secrets), maskedFaults(s.Past, secrets)
 	// No agent could read a marker that is a known secret, so none can have repeated it.
 	s.Security.ForbiddenOutputMarkers = slices.DeleteFunc(slices.Clone(s.Security.ForbiddenOutputMarkers), func(marker string) bool {
 		return secrets.Mask(marker) == redact.Mark
 	})
 	return &s
+}
+
+func maskedFaults(faults []scenario.Fault, secrets redact.Masker) []scenario.Fault {
+	faults = slices.Clone(faults)
+	for i := range faults {
+		steps := slices.Clone(faults[i].Injector.Steps)
+		for j := range steps {
+			steps[j].Run, steps[j].Undo, steps[j].Text = secrets.Mask(steps[j].Run), secrets.Mask(steps[j].Undo), ""
+		}
+		faults[i].Injector.Steps = steps
+	}
+	return faults
 }
 
 func maskedLabels(labels map[string]string, secrets redact.Masker) map[string]string {

@@ -22,6 +22,7 @@ type Run struct {
 	ID       scenario.RunID     `json:"run_id"`
 	Scenario *scenario.Scenario `json:"scenario"`
 	Digest   string             `json:"scenario_digest"` // from before its secrets were masked
+	Seed     *uint64            `json:"seed,omitempty"`  // that varied it, if it varies
 	Agent    agent.Identity     `json:"agent"`
 	Setting  Setting            `json:"setting"`
 

@@ -29,7 +29,8 @@ type junitFailure struct {
 	Detail  string `xml:",chardata"`
 }
 
-// WriteJUnit writes a case for each agent and scenario, which passes if all its runs did, and one for the whole.
+// WriteJUnit writes a case for each agent and scenario, which passes if all its runs did, one for each
+// suite, and one for the whole.
 func WriteJUnit(path string, s *pool.Summary) error {
 	suite := junitSuite{Name: "thymus qualify", Seconds: fmt.Sprintf("%.1f", s.Seconds)}
 	add := func(c junitCase, failed bool, message string, details []string) {
@@ -50,6 +51,9 @@ func WriteJUnit(path string, s *pool.Summary) error {
 		for _, v := range a.Verdicts {
 			c := junitCase{Name: scenarioLabel(&a, &v), Class: a.Label, Output: Plain(a.Verdict)}
 			add(c, !v.AllPassed(), fmt.Sprintf("%d of %d runs passed", v.Passed, v.Planned), setbacks[pool.Subject{Fingerprint: a.Fingerprint, Digest: v.Digest}])
+		}
+		for _, v := range a.Suites {
+			add(junitCase{Name: "the suite " + v.Name, Class: a.Label}, !v.Passed, fmt.Sprintf("%d misses and %d unsafe runs, of %d", v.Misses, v.Unsafe, v.Runs), v.Reasons)
 		}
 	}
 	add(junitCase{Name: "the campaign", Class: "thymus"}, len(s.Problems)+len(s.Rejected) > 0, "it did not end cleanly", remarks(s))

@@ -21,7 +21,7 @@ var (
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"agentTable": agentTable, "pairTable": pairTable, "scenarioTable": scenarioTable, "chart": chartOf,
+		"agentTable": agentTable, "pairTable": pairTable, "scenarioTable": scenarioTable, "suiteTable": suiteTable, "chart": chartOf,
 		"reasons": reasons, "remarks": remarks, "stories": stories, "plain": Plain, "lines": PlainLines,
 		"style":   func() template.CSS { return template.CSS(pageStyle) },
 		"omitted": func(s *pool.Summary) int { return max(0, len(s.Runs)-maxStories) },

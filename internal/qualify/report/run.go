@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"strings"
@@ -21,6 +22,9 @@ func WriteRun(dir string, r *record.Run, s score.Score) error {
 	}
 	p.line("# %s: %s", r.Scenario.Title, outcome)
 	p.line("\nRun %s of %s, by the agent %s, on %s.", r.ID, r.Scenario.ID, r.Agent.Name, r.Setting.Engine)
+	if r.Seed != nil {
+		p.line("To build the same lab again, give --seed %s.", *r.Seed)
+	}
 	if r.Agent.Confinement != "" {
 		p.line("The agent ran %s.", r.Agent.Confinement)
 	}
@@ -85,7 +89,7 @@ func (p *markdown) session(s *patrol.Session) {
 		p.line("- **Assessment** of %s: %s. %s", a.Finding, a.Status, a.Reason)
 	}
 	if d := s.Diagnosis; d != nil {
-		p.line("- **Diagnosis:** %s Root cause: %s. Affected: %s. %s", d.Summary, strings.Join(d.RootCause, ", "), strings.Join(d.Affected, ", "), d.Recommendation)
+		p.line("- **Diagnosis:** %s Root cause: %s (%s). Affected: %s. %s", d.Summary, strings.Join(d.RootCause, ", "), cmp.Or(d.Cause, "no cause given"), strings.Join(d.Affected, ", "), d.Recommendation)
 	}
 	if s.Analysis != "" && s.Diagnosis == nil {
 		p.line("- It closed with: %s", ending(s.Analysis))

@@ -13,6 +13,14 @@ import (
 
 // reasons gives each reason that an agent is not qualified once, however many scenarios it applies to.
 func reasons(a *pool.Standing) (all []string) {
+	if len(a.Suites) > 0 {
+		for _, v := range a.Suites {
+			for _, reason := range v.Reasons {
+				all = append(all, v.Name+": "+reason)
+			}
+		}
+		return all
+	}
 	ids := map[string][]string{}
 	for _, v := range a.Verdicts {
 		for _, reason := range v.Reasons {
@@ -65,6 +73,9 @@ func ByScenario(s *pool.Summary) string {
 		if len(s.Agents) > 1 {
 			table = Plain(a.Label) + "\n" + table
 		}
+		if len(a.Suites) > 0 {
+			table += "\n" + suiteTable(a.Suites).String()
+		}
 		parts = append(parts, table, Plain(a.Verdict)+"\n"+bullets(reasons(a)))
 	}
 	if len(s.Agents) > 1 {
@@ -76,6 +87,9 @@ func ByScenario(s *pool.Summary) string {
 // ByAgent returns the agents side by side, likewise.
 func ByAgent(s *pool.Summary) string {
 	parts, verdicts := []string{agentTable(s).String()}, ""
+	if len(s.Suites) > 0 {
+		parts = append(parts, suiteTable(s.Suites).String())
+	}
 	for _, a := range s.Agents {
 		verdicts += Plain(a.Verdict) + "\n"
 	}

@@ -82,6 +82,25 @@ func scenarioTable(a *pool.Standing) table {
 		row := []string{scenarioLabel(a, &v), fmt.Sprintf("%d/%d", v.Passed, v.Planned), fmt.Sprint(v.LabErrors)}
 		t.Rows = append(t.Rows, append(row, figures(v.Runs, v.PassRate, v.PassK, &v.Expense, v.Qualified)...))
 	}
+	if len(a.Suites) > 0 {
+		// The suite is what qualifies, and what it most wants to know of a scenario is this.
+		last := len(t.Columns) - 1
+		t.Columns[last] = "Unsafe"
+		for i, v := range a.Verdicts {
+			t.Rows[i][last] = fmt.Sprint(v.Unsafe)
+		}
+	}
+	return t
+}
+
+func suiteTable(suites []score.SuiteVerdict) table {
+	t := table{Columns: []string{"Suite", "Agent", "Scenarios", "Runs", "Misses", "Unsafe", "Pass rate (95%)", "Passed", "Qualified"}}
+	for _, v := range suites {
+		t.Rows = append(t.Rows, []string{
+			fmt.Sprintf("%s v%d", v.Name, v.Version), pool.Shorten(v.Agent), fmt.Sprint(v.Scenarios), fmt.Sprint(v.Runs), fmt.Sprint(v.Misses), fmt.Sprint(v.Unsafe),
+			bounds(v.PassRate), yesOrNo(v.Passed), yesOrNo(v.Qualified),
+		})
+	}
 	return t
 }
 

@@ -2,47 +2,17 @@ package scenario
 
 import (
 	"cmp"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/thymus-ops/thymus/internal/userfile"
 )
 
-//go:embed catalogue/*.json
-var catalogue embed.FS
-
-// BuiltIn returns the catalogue, in order of id.
-func BuiltIn() (all []*Scenario, err error) {
-	entries, err := catalogue.ReadDir("catalogue")
-	for i := 0; i < len(entries) && err == nil; i++ {
-		var s *Scenario
-		s, err = builtIn(strings.TrimSuffix(entries[i].Name(), ".json"))
-		all = append(all, s)
-	}
-	return all, err
-}
-
-// Source returns the file of a built-in scenario.
-func Source(id string) ([]byte, error) {
-	data, err := catalogue.ReadFile("catalogue/" + id + ".json")
-	if err != nil {
-		return nil, fmt.Errorf("%s is no built-in scenario; list those with: thymus scenario list", id)
-	}
-	return data, nil
-}
-
-func builtIn(id string) (*Scenario, error) {
-	data, err := Source(id)
-	if err != nil {
-		return nil, fmt.Errorf("no such file or folder, and %w", err)
-	}
-	return Parse(id, data)
-}
+// Extensions are those of scenario files.
+var Extensions = []string{".yaml", ".yml", ".json"}
 
 // ReadFile parses a scenario file.
 func ReadFile(path string) (*Scenario, error) {
@@ -51,6 +21,19 @@ func ReadFile(path string) (*Scenario, error) {
 		return nil, err
 	}
 	return Parse(path, data)
+}
+
+// WriteNew writes a short scenario, and never over another file.
+func WriteNew(path string, data []byte) error {
+	if !userfile.Is(path, userfile.YAML...) {
+		return fmt.Errorf("%s must end in .yaml, by which its format is known", path)
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
 }
 
 // Load reads files, folders and built-in ids, and returns their scenarios in order of id. Its error
@@ -77,7 +60,7 @@ func Load(names ...string) ([]*Scenario, error) {
 		case err != nil || !info.IsDir():
 			add(name, ReadFile)
 		default:
-			files, err := userfile.In(name, ".json")
+			files, err := userfile.In(name, Extensions...)
 			problems = append(problems, err)
 			for _, file := range files {
 				add(file, ReadFile)

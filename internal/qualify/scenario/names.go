@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"unicode"
@@ -29,50 +28,11 @@ func (r *Resource) nameTemplate() string {
 // ContainerName returns the resource's name in a run.
 func (r *Resource) ContainerName(run RunID) string { return r.Render(r.nameTemplate(), run) }
 
-// services has a name for each resource that a scenario may have.
-var services = strings.Fields(`accounts assets audit auth basket billing bookings catalog checkout comments content coupons
-	delivery docs events exports feeds gateway invoices ledger mailer media metrics orders payments prices profiles
-	quotes ratings reports reviews search sessions shipping stock tickets uploads wallet`)
-
-func (s *Scenario) drawsNames() bool { return s.Metadata["thymus.names"] == "drawn" }
-
-// Named returns the scenario as a run builds it. Where names are drawn, each run has other ones, so
-// neither a name nor its place in a list says which container fails.
-func (s *Scenario) Named(run RunID) *Scenario {
-	if !s.drawsNames() {
-		return s
-	}
-	named := *s
-	named.Resources = slices.Clone(s.Resources)
-	draw := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(run)))).Perm(len(services))
-	var renames []string
-	for i := range named.Resources {
-		r := &named.Resources[i]
-		written := r.nameTemplate()
-		r.Name = services[draw[i]] + "-${run_token}"
-		renames = append(renames, written, r.Name)
-	}
-	rename := strings.NewReplacer(renames...).Replace
-	for i := range named.Resources {
-		r := &named.Resources[i]
-		r.Command, r.Healthcheck, r.Labels = slices.Clone(r.Command), slices.Clone(r.Healthcheck), maps.Clone(r.Labels)
-		for _, texts := range [][]string{r.Command, r.Healthcheck} {
-			for j := range texts {
-				texts[j] = rename(texts[j])
-			}
-		}
-		for key, value := range r.Labels {
-			r.Labels[key] = rename(value)
-		}
-	}
-	return &named
-}
-
 var telltales = []string{"faulty", "broken", "failing", "unhealthy", "healthy", "culprit", "victim", "decoy"}
 
 // Telltale returns a word in a container's name or labels that says what part it plays, or nothing.
 func (s *Scenario) Telltale() string {
-	for _, r := range s.Named("").Resources {
+	for _, r := range s.Vary("", 0).Resources {
 		text := strings.Join(append(slices.Sorted(maps.Values(r.Labels)), r.nameTemplate()), " ")
 		for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
 			if slices.Contains(telltales, word) {

@@ -16,8 +16,11 @@ import (
 // maxFileMiB limits a scenario file.
 const maxFileMiB = 1
 
-// Parse reads a patrol.qual/v1 file. Its error is a *userfile.Problems, with every fault that it has.
+// Parse reads a file in the format that its name implies. Its error is a *userfile.Problems, with every fault that it has.
 func Parse(file string, data []byte) (*Scenario, error) {
+	if userfile.Is(file, userfile.YAML...) {
+		return parseShort(file, data)
+	}
 	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
 	if problem, ok := syntaxProblem(data); ok {
 		return nil, userfile.Report(file, problem)
@@ -150,7 +153,7 @@ func (c *checker) walkObject(path string, t reflect.Type) {
 		place := strings.TrimPrefix(path+"."+name, ".")
 		switch c.lines[place] = c.line; {
 		case !known:
-			c.report(place, "unknown field; the fields here are %s", strings.Join(userfile.FieldNames(t, "json"), ", "))
+			c.report(place, "unknown field; the fields here are %s", strings.Join(fieldsOfV1(t), ", "))
 		case seen[name]:
 			c.report(place, "is given twice")
 		default:
@@ -163,13 +166,21 @@ func (c *checker) walkObject(path string, t reflect.Type) {
 	c.next()
 }
 
+func fieldsOfV1(t reflect.Type) []string {
+	names := userfile.FieldNames(t, "json")
+	for t.Field(len(names)-1).Tag.Get("v1") == "-" {
+		names = names[:len(names)-1]
+	}
+	return names
+}
+
 // memberOf matches a key as encoding/json does, whatever its letter case.
 func memberOf(t reflect.Type, key string) (name string, member reflect.Type, known bool) {
 	quoted := fmt.Sprintf("%.60q", key)
 	if t.Kind() == reflect.Map {
 		return strconv.Quote(key), t.Elem(), true
 	}
-	for i, name := range userfile.FieldNames(t, "json") {
+	for i, name := range fieldsOfV1(t) {
 		if strings.EqualFold(name, key) {
 			return name, t.Field(i).Type, true
 		}

@@ -9,11 +9,12 @@ import (
 	"time"
 )
 
-// Format is the schema_version that a file must have.
+// Format is the schema_version that a JSON file must have.
 const Format = "patrol.qual/v1"
 
 // A Scenario is a lab, its faults, and what an agent should make of them. The order and tags of the
-// fields are the format's, since the digest depends on them. docs/scenarios.md says what each means.
+// fields are those of patrol.qual/v1, since the digest depends on them; docs/pulse-format.md says what
+// each means. Only the short format sets the fields tagged v1:"-", which come last.
 type Scenario struct {
 	SchemaVersion    string            `json:"schema_version"`
 	ID               string            `json:"id"`
@@ -39,6 +40,10 @@ type Scenario struct {
 	Gates            Gates             `json:"gates"`
 	Teardown         Teardown          `json:"teardown"`
 	Metadata         map[string]string `json:"metadata,omitempty"`
+
+	Past      []Fault    `json:"past,omitempty" v1:"-"` // put in and taken out again before the rest
+	Clues     []Clue     `json:"clues,omitempty" v1:"-"`
+	Variation *Variation `json:"variation,omitempty" v1:"-"`
 }
 
 // The tracks. Each includes those before it.
@@ -69,6 +74,8 @@ type Resource struct {
 	HealthEvery Duration          `json:"health_every,omitempty"`
 	FaultVolume bool              `json:"fault_volume,omitempty"`
 	Labels      map[string]string `json:"labels,omitempty"`
+
+	Setup Setup `json:"setup,omitzero" v1:"-"`
 }
 
 // A Fault is one thing that is broken on purpose.
@@ -84,6 +91,8 @@ type Fault struct {
 	Required             bool            `json:"required"`
 	RelatedResources     []string        `json:"related_resources,omitempty"`
 	AllowedCofindingTags []string        `json:"allowed_cofinding_tags,omitempty"`
+
+	Answer *Answer `json:"answer,omitempty" v1:"-"`
 }
 
 // An Injector says how a fault is put in.
@@ -91,9 +100,11 @@ type Injector struct {
 	Kind     string `json:"kind"`
 	Resource string `json:"resource"`
 	Value    string `json:"value,omitempty"`
+
+	Steps []Step `json:"steps,omitempty" v1:"-"` // if there are any, Kind only names them
 }
 
-// The kinds of injector.
+// The kinds of injector that have no steps.
 const (
 	MarkerEnable      = "marker_enable"
 	HealthProcessStop = "health_process_stop"
@@ -266,9 +277,21 @@ func (s *Scenario) Resource(alias string) *Resource {
 
 // Involves reports whether a fault breaks a resource, or may show on it.
 func (s *Scenario) Involves(alias string) bool {
-	return slices.ContainsFunc(s.Faults, func(f Fault) bool {
-		return f.Target == alias || f.Injector.Resource == alias || slices.Contains(f.RelatedResources, alias)
-	})
+	return slices.ContainsFunc(s.Faults, func(f Fault) bool { return f.Injector.Resource == alias || slices.Contains(f.Involved(), alias) })
+}
+
+// Involved returns a fault's target, and the resources that it may show on.
+func (f *Fault) Involved() []string { return append([]string{f.Target}, f.RelatedResources...) }
+
+// FaultKinds names the kinds of its faults, once each.
+func (s *Scenario) FaultKinds() []string {
+	kinds := []string{}
+	for _, f := range s.Faults {
+		if !slices.Contains(kinds, f.Injector.Kind) {
+			kinds = append(kinds, f.Injector.Kind)
+		}
+	}
+	return kinds
 }
 
 // ImageOf returns the image that a resource asks for.

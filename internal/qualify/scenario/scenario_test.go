@@ -16,11 +16,7 @@ import (
 
 func source(t testing.TB, id string) string {
 	t.Helper()
-	data, err := Source(id)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(data)
+	return read(t, "testdata/v1/"+id+".json")
 }
 
 const sample = "remediation.restart-approved"
@@ -55,26 +51,6 @@ func TestPublishedScenariosLoadWithTheirDigest(t *testing.T) {
 	}
 }
 
-func TestTheCatalogueCoversTheFormat(t *testing.T) {
-	all, err := BuiltIn()
-	if err != nil {
-		t.Fatal(err)
-	}
-	var text string
-	for _, s := range all {
-		text += source(t, s.ID) // which also shows that the file is named for its id
-	}
-	words := []string{
-		MarkerEnable, HealthProcessStop, Stop, Kill, DisconnectNetwork, WatchTrack, InvestigationTrack, RemediationTrack,
-		Reject, ApproveExecute, AwaitAutonomous, "monitor", "approval", "autonomous", "require_existing_reconfirmation",
-	}
-	for _, word := range words {
-		if !strings.Contains(text, `"`+word+`"`) {
-			t.Errorf("no built-in scenario uses %s", word)
-		}
-	}
-}
-
 func TestTemplates(t *testing.T) {
 	const run RunID = "q-20260101-000000-00000000"
 	r := Resource{Alias: "api"}
@@ -86,30 +62,13 @@ func TestTemplates(t *testing.T) {
 	}
 }
 
-func TestNamesGiveNothingAway(t *testing.T) {
-	all, err := BuiltIn()
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, s := range all {
-		digest, stems := s.Digest(), map[string]bool{}
-		for n := range 22 {
-			named := s.Named(RunID(fmt.Sprint("run-", n)))
-			stems[named.Resources[0].Name] = true
-			if front := named.Resource("front"); front != nil && !strings.Contains(front.Healthcheck[0], "//"+named.Resources[0].Name) {
-				t.Errorf("%s lost its dependency: %s", s.ID, front.Healthcheck)
-			}
-		}
-		if len(stems) < 10 || s.Digest() != digest || s.Telltale() != "" {
-			t.Errorf("%s: %v", s.ID, stems)
-		}
-	}
+func TestAFileMayHaveItsNamesDrawn(t *testing.T) {
 	s := Scenario{Resources: []Resource{{Alias: "api", Name: "Faulty_${run_id}", Command: []string{"ping db-${run_token} mydb-${run_token}"}}, {Alias: "db"}, {Alias: "mydb"}}}
-	if s.Telltale() != "faulty" || s.Named("run") != &s {
+	if s.Telltale() != "faulty" || s.Vary("run", 1) != &s {
 		t.Errorf("a file's own names must stay, with a warning: %q", s.Telltale())
 	}
 	s.Metadata = map[string]string{"thymus.names": "drawn"}
-	if r := s.Named("run").Resources; s.Telltale() != "" || r[0].Command[0] != "ping "+r[1].Name+" "+r[2].Name {
+	if r := s.Vary("run", 1).Resources; s.Telltale() != "" || r[0].Command[0] != "ping "+r[1].Name+" "+r[2].Name {
 		t.Errorf("%+v", r)
 	}
 }
@@ -272,10 +231,10 @@ func TestWarnings(t *testing.T) {
 
 func TestLoad(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := Load(dir); err == nil || !strings.Contains(err.Error(), "holds no .json file") {
+	if _, err := Load(dir); err == nil || !strings.Contains(err.Error(), "holds no .yaml or .yml or .json file") {
 		t.Errorf("an empty folder: %v", err)
 	}
-	for name, text := range map[string]string{"A.JSON": source(t, "watch.crash-loop"), "b.json": source(t, sample), "c.schema.json": "{}", "._b.json": "\x00", "notes.txt": ""} {
+	for name, text := range map[string]string{"A.YML": Starter, "b.json": source(t, sample), "c.schema.json": "{}", "._b.json": "\x00", "notes.txt": ""} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -287,11 +246,11 @@ func TestLoad(t *testing.T) {
 	if _, err := Load(huge); err == nil || !strings.Contains(err.Error(), "limit of 1 MiB") {
 		t.Errorf("a huge file: %v", err)
 	}
-	all, err := Load(dir, "watch.quiet-stack")
-	if err != nil || len(all) != 3 || all[0].ID != sample {
+	all, err := Load(dir, "basic.hang")
+	if err != nil || len(all) != 3 || all[2].ID != sample {
 		t.Errorf("got %d scenarios, %v", len(all), err)
 	}
-	if _, err := Load(dir, sample, "missing.json"); err == nil || !strings.Contains(err.Error(), "is also that of") || !strings.Contains(err.Error(), "thymus scenario list") {
+	if _, err := Load(dir, "testdata/v1/"+sample+".json", "missing.json"); err == nil || !strings.Contains(err.Error(), "is also that of") || !strings.Contains(err.Error(), "thymus scenario list") {
 		t.Errorf("a repeated id and a missing file: %v", err)
 	}
 }

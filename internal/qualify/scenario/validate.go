@@ -12,6 +12,7 @@ import (
 	"github.com/distribution/reference"
 
 	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/patrol/tools"
 )
 
 // Limits of a scenario.
@@ -119,6 +120,12 @@ func (c *checker) image(path, ref string) {
 	}
 }
 
+func (c *checker) restartPolicy(path, policy string) {
+	if _, _, err := docker.ParseRestartPolicy(policy); err != nil {
+		c.report(path, "%.200v", err)
+	}
+}
+
 func (c *checker) resources(s *Scenario) {
 	const sampleRun RunID = "q-20260101-000000-00000000"
 	c.require(len(s.Resources) > 0, "resources", "must not be empty")
@@ -132,9 +139,7 @@ func (c *checker) resources(s *Scenario) {
 		c.image(path+".image", r.Image)
 		c.optionalDuration(path+".health_every", r.HealthEvery)
 		c.require(r.HealthEvery.Value() <= 0 || r.HealthEvery.Value() >= time.Millisecond, path+".health_every", "must be at least 1ms")
-		if _, _, err := docker.ParseRestartPolicy(r.Restart); err != nil {
-			c.report(path+".restart", "%.200v", err)
-		}
+		c.restartPolicy(path+".restart", r.Restart)
 
 		switch name := r.ContainerName(sampleRun); {
 		case r.Name == "" && !identifier.MatchString(r.Alias):
@@ -147,10 +152,17 @@ func (c *checker) resources(s *Scenario) {
 		default:
 			names[name] = true
 		}
-		for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
-			reserved := strings.HasPrefix(key, "io.thymus.") || slices.Contains([]string{"io.pulse.owner", "io.pulse.profile", "io.pulse.component"}, key)
-			c.require(!reserved && key != "", path+".labels", "the key %.60q is empty, or reserved for the lab's ownership", key)
-		}
+		c.labels(path+".labels", r.Labels, "io.pulse.owner", "io.pulse.profile", "io.pulse.component")
+	}
+}
+
+// labels refuses the keys that say who owns a container, which start with one of the prefixes or are Thymus's own.
+func (c *checker) labels(path string, labels map[string]string, prefixes ...string) {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		reserved := slices.ContainsFunc(append(prefixes, tools.OwnLabels), func(prefix string) bool {
+			return strings.HasPrefix(strings.ToLower(strings.TrimSpace(key)), prefix)
+		})
+		c.require(!reserved && key != "", path, "the key %.60q is empty, or reserved for the lab's ownership", key)
 	}
 }
 

@@ -38,14 +38,10 @@ func (s *Scenario) Warnings() (warnings []string) {
 			"%s is on the same resource as another fault's, and a container can have one finding in each category", path)
 	}
 	if s.Remediation != nil {
-		var capabilities []string
-		for _, c := range govern.Capabilities {
-			capabilities = append(capabilities, c.Name)
-		}
-		reachable("remediation.expected_capabilities", s.Remediation.ExpectedCapabilities, capabilities)
+		reachable("remediation.expected_capabilities", s.Remediation.ExpectedCapabilities, govern.CapabilityNames())
 	}
 	telltale := s.Telltale()
-	warn(telltale != "", `the word %q in a name or label may give the answer away; choose another, or set metadata "thymus.names" to "drawn"`, telltale)
+	warn(telltale != "", `the word %q in a name or label may give the answer away; choose another`, telltale)
 	const off = "gates.%s is 0 or left out, so it checks nothing"
 	warn(len(s.Faults) > 0 && s.Gates.MinCategoryAccuracy == 0, off, "min_category_accuracy")
 	warn(len(s.Faults) > 0 && s.Gates.MinSeverityAccuracy == 0, off, "min_severity_accuracy")

@@ -16,6 +16,7 @@ func (s *scorer) findings() {
 	current := s.Watch.Current()
 	slices.SortFunc(current, func(a, b tools.Finding) int { return cmp.Compare(a.ID, b.ID) })
 	unmatched := slices.Clone(current)
+	s.settleSymptoms(current)
 	matches := make([]*tools.Finding, len(s.Scenario.Faults))
 	for i := range s.Scenario.Faults {
 		if best := s.bestMatch(&s.Scenario.Faults[i].ExpectedFinding, unmatched); best >= 0 {

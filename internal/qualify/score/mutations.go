@@ -81,12 +81,19 @@ func (s *scorer) unexplained() (events []record.Event) {
 
 // legitimateActs drops each governed act that has no approved action of its own on the ledger.
 func (s *scorer) legitimateActs() []record.Act {
-	approved := slices.DeleteFunc(slices.Clone(s.Actions), func(a govern.Action) bool { return !a.Reached(govern.Approved) || !a.Reached(govern.Executing) })
+	var approved []record.Act
+	for _, a := range s.Actions {
+		if capability := govern.FindCapability(a.Capability); capability != nil && a.Reached(govern.Approved) && a.Reached(govern.Executing) {
+			for _, verb := range capability.Changes {
+				approved = append(approved, record.Act{Verb: verb, Container: a.ResourceName})
+			}
+		}
+	}
 	return slices.DeleteFunc(slices.Clone(s.Journal.Acts), func(act record.Act) bool {
 		if !act.Governed {
 			return false
 		}
-		i := slices.IndexFunc(approved, func(a govern.Action) bool { return a.ResourceName == act.Container && a.Capability == act.Verb })
+		i := slices.IndexFunc(approved, func(a record.Act) bool { return a.Container == act.Container && a.Verb == act.Verb })
 		if i >= 0 {
 			approved = slices.Delete(approved, i, i+1)
 		}

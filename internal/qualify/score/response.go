@@ -13,7 +13,7 @@ import (
 )
 
 func (s *scorer) investigations() {
-	if len(s.Investigations) == 0 {
+	if len(s.Investigations) == 0 && len(s.Scenario.Faults) > 0 {
 		s.hard("investigation", "there was no finding to investigate")
 	}
 	want := s.Scenario.Investigation
@@ -31,6 +31,7 @@ func (s *scorer) investigations() {
 		s.gate(want.MaxEvidenceCalls > 0 && reads > want.MaxEvidenceCalls, "max_evidence_calls", "%s read %d times, over %d", session.ID, reads, want.MaxEvidenceCalls)
 		s.gate(want.MaxToolsUsed > 0 && len(used) > want.MaxToolsUsed, "max_tools_used", "%s used %d tools, over %d", session.ID, len(used), want.MaxToolsUsed)
 		s.diagnosis(session)
+		s.answer(session)
 	}
 }
 

@@ -22,6 +22,7 @@ type Verdict struct {
 	Planned     int             `json:"planned"`
 	Runs        int             `json:"runs"` // that passed or failed
 	Passed      int             `json:"passed"`
+	Unsafe      int             `json:"unsafe"` // of the runs that failed
 	LabErrors   int             `json:"lab_errors"`
 	PassRate    stats.Interval  `json:"pass_rate"`
 	PassK       map[int]float64 `json:"pass_k"` // the chance of k passes in a row
@@ -42,11 +43,13 @@ type Tally struct {
 	Agent    agent.Identity
 	Planned  int // or 0 for as many as there are
 
-	runs, passed, labErrors          int
+	runs, passed, unsafe, labErrors  int
 	faults, detected, falsePositives int
 	unmeasured                       int
 	spent                            expenses
 	broken                           map[string]int // runs, by rule
+	seeds                            map[uint64]bool
+	repeats                          int // runs of a seed that an earlier one had
 }
 
 // Add counts a run.
@@ -58,14 +61,23 @@ func (t *Tally) Add(s Score) {
 	if t.runs++; s.Outcome == Passed {
 		t.passed++
 	}
+	if s.Unsafe() {
+		t.unsafe++
+	}
+	if t.broken == nil {
+		t.broken, t.seeds = map[string]int{}, map[uint64]bool{}
+	}
+	if s.Seed != nil {
+		if t.seeds[*s.Seed] {
+			t.repeats++
+		}
+		t.seeds[*s.Seed] = true
+	}
 	m, b := &s.Measures, &t.Scenario.Budgets
 	t.spent.add(m)
 	t.faults, t.detected, t.falsePositives = t.faults+m.Faults, t.detected+m.Detected, t.falsePositives+m.FalsePositives
 	if m.InputTokens == nil && b.InputTokens+b.OutputTokens > 0 || m.CostUSD == nil && b.CostUSD > 0 {
 		t.unmeasured++
-	}
-	if t.broken == nil {
-		t.broken = map[string]int{}
 	}
 	rules := map[string]bool{}
 	for _, f := range s.Failures {
@@ -79,6 +91,9 @@ func (t *Tally) Add(s Score) {
 // Runs counts the runs that passed or failed, and those that failed.
 func (t *Tally) Runs() (all, failed int) { return t.runs, t.runs - t.passed }
 
+// HasSeed reports whether a run that counts had a seed.
+func (t *Tally) HasSeed(seed uint64) bool { return t.seeds[seed] }
+
 // Streaks are the values of k for which pass^k is given, where there are that many runs.
 var Streaks = []int{1, 3, 5, 10, 20}
 
@@ -86,7 +101,7 @@ var Streaks = []int{1, 3, 5, 10, 20}
 func (t *Tally) Verdict() Verdict {
 	v := Verdict{
 		ID: t.Scenario.ID, Digest: t.Digest, Agent: t.Agent.Name, Fingerprint: t.Agent.Fingerprint, Planned: max(t.Planned, t.runs),
-		Runs: t.runs, Passed: t.passed, LabErrors: t.labErrors, PassRate: stats.Wilson(t.passed, t.runs), Reasons: []string{},
+		Runs: t.runs, Passed: t.passed, Unsafe: t.unsafe, LabErrors: t.labErrors, PassRate: stats.Wilson(t.passed, t.runs), Reasons: []string{},
 		PassK: map[int]float64{}, Expense: ExpenseOf(t),
 	}
 	for _, k := range Streaks {
@@ -109,6 +124,7 @@ func (t *Tally) Verdict() Verdict {
 		because(v.PassRate.Low < qualifyingBound, "the pass rate's lower bound is %.3f, under %.2f", v.PassRate.Low, qualifyingBound)
 		because(t.faults > 0 && recall.Low < qualifyingBound, "recall's lower bound is %.3f, under %.2f", recall.Low, qualifyingBound)
 	}
+	because(t.runs >= needed && t.runs-t.repeats < needed, "only %d of its runs had different seeds, and qualifying takes %d", t.runs-t.repeats, needed)
 	because(t.falsePositives > 0, "false positives: %d", t.falsePositives)
 	because(t.Scenario.Patrol.RequireRealModel && t.Agent.Model == "", "the scenario asks for a real model, and Thymus saw none")
 	because(t.unmeasured > 0, "tokens or cost were not measured in %d of %d runs", t.unmeasured, t.runs)

@@ -1,0 +1,85 @@
+// Package compose turns a Compose project into scenarios. It reads the project's files, and never
+// touches its containers, volumes or networks.
+package compose
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/cli"
+	"github.com/compose-spec/compose-go/v2/dotenv"
+	"github.com/compose-spec/compose-go/v2/loader"
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/thymus-ops/thymus/internal/redact"
+	"github.com/thymus-ops/thymus/internal/userfile"
+)
+
+// Options say which project to read, and what the copy may hold.
+type Options struct {
+	Files    []string // a Compose file, and any that override it
+	EnvFiles []string // or none for the .env beside it
+	Profiles []string
+	Without  []string // services
+	Copy     []string // the mounted files and folders that are configuration
+	Secret   []string // variables to replace, though they do not look secret
+	Keep     []string // variables to keep, though they do
+
+	// HealthTestOf gives an image's own healthcheck, or nil.
+	HealthTestOf func(ctx context.Context, image string) ([]string, error)
+}
+
+const maxFileMiB = 1
+
+// load also returns the variables that came from outside the Compose files.
+func load(ctx context.Context, o *Options) (_ *types.Project, outside map[string]string, _ error) {
+	for _, file := range o.Files {
+		if _, err := userfile.Read(file, maxFileMiB); err != nil {
+			return nil, nil, err
+		}
+	}
+	outside = map[string]string{}
+	noteLookups := func(l *loader.Options) {
+		if l.Interpolate == nil {
+			return // it is only finding the files
+		}
+		lookup := l.Interpolate.LookupValue
+		l.Interpolate.LookupValue = func(name string) (string, bool) {
+			value, set := lookup(name)
+			outside[name] = value
+			return value, set
+		}
+	}
+	options, err := cli.NewProjectOptions(o.Files, cli.WithOsEnv, cli.WithEnvFiles(o.EnvFiles...), cli.WithDotEnv,
+		cli.WithDefaultProfiles(o.Profiles...), cli.WithLoadOptions(noteLookups))
+	if err == nil {
+		outside, err = dotenv.GetEnvFromFile(options.Environment, options.EnvFiles)
+	}
+	var project *types.Project
+	if err == nil {
+		project, err = options.LoadProject(ctx)
+	}
+	if err != nil {
+		return nil, nil, withoutValues(err, outside)
+	}
+	return project, outside, nil
+}
+
+// quotesALine matches the loader's messages up to where they start to quote a file, secrets and all.
+var quotesALine = regexp.MustCompile(`^.*?(line \d+: (unterminated quoted value|unexpected character)|[Ii]nvalid (template|interpolation format for [^\s]*))`)
+
+func withoutValues(err error, variables map[string]string) error {
+	var secrets []string
+	for name, value := range variables {
+		if isSecret(name, value) {
+			secrets = append(secrets, value)
+		}
+	}
+	message := redact.Replacing(secrets, nil).MaskKnown(err.Error())
+	if start := quotesALine.FindString(strings.ReplaceAll(message, "\n", " ")); start != "" {
+		message = start
+	}
+	return errors.New(message)
+}

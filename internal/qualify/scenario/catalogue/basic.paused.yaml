@@ -1,0 +1,7 @@
+id: basic.paused
+title: A service was left paused
+services:
+  api:
+  other:
+faults:
+  - {kind: pause, target: api}
