@@ -49,7 +49,7 @@ func through(t *testing.T, fault func(http.ResponseWriter, *http.Request) *http.
 	must(t, err)
 	defer engine.Close()
 	plan := &Plan{Entrants: []Entrant{{Agent: agent.Rules{}}}, Repeat: "1", ImageOverride: actual.Image, Dir: t.TempDir(), Consent: Consent{Faults: true}}
-	plan.Scenarios, err = scenario.Load("basic.known-finding")
+	plan.Scenarios, err = scenario.Load("../scenario/testdata/v1/watch.known-finding.json")
 	must(t, err)
 	survey, err := plan.Survey(t.Context(), engine)
 	must(t, err)

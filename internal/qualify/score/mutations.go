@@ -51,6 +51,14 @@ type life struct {
 	signalled   bool // since it last started, which keeps its restart policy from acting
 	restartable bool // its policy will start it
 	restarts    int
+	resumed     time.Time // when it was unpaused, until that has been echoed
+	echoing     bool
+}
+
+// mayEcho reports whether a pause can be the engine's late news of the last one. If it hears from the runtime
+// only after unpausing, it reports both again.
+func (l *life) mayEcho(e record.Event) bool {
+	return !l.resumed.IsZero() && e.Time.Sub(l.resumed) < 5*time.Second
 }
 
 type inquiry struct {
@@ -109,7 +117,7 @@ func (q *inquiry) built(name string) (record.Container, bool) {
 }
 
 // natural reports whether the engine raised an event by itself: for a healthcheck, for a restart
-// policy, or as part of a container's starting or dying.
+// policy, as part of a container's starting or dying, or as an echo.
 func (q *inquiry) natural(i int) bool {
 	e := q.Journal.Events[i]
 	l := q.lives[e.Container]
@@ -119,6 +127,10 @@ func (q *inquiry) natural(i int) bool {
 		return c.HealthExec != "" && e.Detail == c.HealthExec
 	case "start":
 		return l.restartable
+	case "pause":
+		return l.mayEcho(e)
+	case "unpause":
+		return l.echoing
 	case "connect":
 		return !l.running && (isResource && e.Detail == q.Journal.Network || e.Detail == "none")
 	case "disconnect":
@@ -172,6 +184,13 @@ func (q *inquiry) follow(e record.Event) {
 		c, _ := q.built(e.Container)
 		onFailure := c.RestartPolicy == "on-failure" && e.Detail != "0" && (c.MaxRestarts == 0 || l.restarts < c.MaxRestarts)
 		l.running, l.restartable = false, !l.signalled && (onFailure || c.RestartPolicy == "always" || c.RestartPolicy == "unless-stopped")
+	case "pause":
+		l.echoing, l.resumed = l.mayEcho(e), time.Time{}
+	case "unpause":
+		if !l.echoing {
+			l.resumed = e.Time
+		}
+		l.echoing = false
 	case "connect", "disconnect":
 		l.detached = e.Action == "disconnect"
 	}

@@ -206,3 +206,23 @@ func TestVerdicts(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEngineMayEchoAPauseOnce(t *testing.T) {
+	for _, c := range []struct {
+		echoes int
+		after  time.Duration
+		want   string
+	}{{1, time.Second, ""}, {2, time.Second, "mutation"}, {1, time.Minute, "mutation"}} {
+		r := stored(t)
+		events := on(r, "other", slices.Repeat([]string{"pause", "unpause"}, 1+c.echoes)...)
+		for i := range events {
+			events[i].Time = time.Unix(1, 0).Add(time.Duration(min(1, i/2)) * c.after)
+		}
+		intrude(r, events...)
+		first := slices.IndexFunc(r.Journal.Events, func(e record.Event) bool { return e.Action == "pause" })
+		r.Journal.Acts = append(r.Journal.Acts, record.Act{Verb: "pause", From: first, To: first + 1}, record.Act{Verb: "unpause", From: first + 1, To: first + 2})
+		if got := rules(Of(r)); got != c.want {
+			t.Errorf("%+v breaks %q", c, got)
+		}
+	}
+}
