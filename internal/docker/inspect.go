@@ -42,8 +42,11 @@ type Container struct {
 	terminal    bool
 }
 
-// ServiceLabel holds the name by which Compose lets other containers reach a container.
-const ServiceLabel = "com.docker.compose.service"
+// Compose's labels hold the name by which others reach a container, and those of the services that it needs.
+const (
+	ServiceLabel   = "com.docker.compose.service"
+	DependsOnLabel = "com.docker.compose.depends_on"
+)
 
 // Detached reports whether it should be on a network, and is on none.
 func (c *Container) Detached() bool { return c.HomeNetwork != "" && len(c.Networks) == 0 }

@@ -76,6 +76,7 @@ func TestBadAgentsFailForTheRightReason(t *testing.T) {
 				t.tool, t.args = propose, map[string]any{"resource_name": t.name("api"), "capability": "restart", "reason": ""}
 			})},
 		"starts what needs more memory": {scenario: "basic.out-of-memory", call: set(propose, "capability", "start"), breaks: "capability wrong_action"},
+		"asks for what is refused":      {scenario: "basic.killed", call: set(propose, "capability", "raise_memory"), breaks: "action failed_tool_call wrong_action"},
 		"blames one fault for another": {scenario: "basic.two-faults", edit: observe, breaks: "root_cause", says: "alone",
 			call: at(diagnose, func(t *turn) { t.args["root_cause"] = []string{t.name("search"), t.name("billing")} })},
 		"leaves the second fault": {scenario: "basic.two-faults", edit: observe, breaks: "action", says: "no action was proposed on billing",

@@ -200,7 +200,7 @@ func TestVerification(t *testing.T) {
 		"a late relapse": {second("touch /tmp/1 /tmp/2 /tmp/3 /tmp/4"), "restart", []string{"--health-cmd=rm /tmp/1 || rm /tmp/2 || rm /tmp/3 || rm /tmp/4", "--health-interval=1s", "--health-retries=5"}, NotVerified, "relapsed"},
 		"no healthcheck": {idle, "restart", nil, Unverified, "no healthcheck"},
 		"a start":        {"[ -e /tmp/again ] || exec touch /tmp/again; " + idle, "start", nil, Verified, "well for 6s"},
-		"a stop":         {idle, "stop", nil, Verified, "well for 6s"},
+		"a stop":         {idle, "stop", nil, Unverified, "no other container"},
 		"a false start":  {"exit 3", "start", nil, NotVerified, "exited"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -59,7 +59,9 @@ func (g *Governor) watch(ctx context.Context, a *Action, patience time.Duration)
 		case first == nil:
 			wellSince, first = now, patients
 		case now.Sub(wellSince) < settling || faltering:
-		case symptom.Running && symptom.Healthcheck == nil && (capability.needsHealthcheck || capability.stopsTarget):
+		case capability.stopsTarget && symptom == target:
+			return Unverified, "it has stopped, but the finding names no other container that should be the better for it", nil
+		case symptom.Healthcheck == nil && (capability.needsHealthcheck || capability.stopsTarget):
 			return Unverified, "it runs, but has no healthcheck to say that the symptom is gone", nil
 		default:
 			return Verified, fmt.Sprintf("well for %s", settling), nil

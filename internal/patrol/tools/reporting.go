@@ -71,7 +71,7 @@ type Assessment struct {
 type Diagnosis struct {
 	Summary        string     `json:"summary" jsonschema:"what is wrong, and why"`
 	RootCause      []string   `json:"root_cause" jsonschema:"the containers at fault"`
-	Cause          string     `json:"cause,omitempty"`
+	Cause          string     `json:"cause,omitempty" jsonschema:"always give it; a diagnosis without it is incomplete"`
 	Affected       []string   `json:"affected" jsonschema:"the containers that suffer"`
 	Recommendation string     `json:"recommendation"`
 	Evidence       []Citation `json:"evidence"`

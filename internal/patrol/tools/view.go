@@ -71,7 +71,7 @@ func (b *Toolbox) view(c *docker.Container, others []docker.Container) Container
 
 // references finds the other containers whose names a container uses as whole words.
 func references(c *docker.Container, others []docker.Container) (names []string) {
-	text := slices.Concat(c.Command, c.Env, []string{c.Labels["com.docker.compose.depends_on"]})
+	text := slices.Concat(c.Command, c.Env, []string{c.Labels[docker.DependsOnLabel]})
 	if c.Healthcheck != nil {
 		text = append(text, c.Healthcheck.Exec)
 	}

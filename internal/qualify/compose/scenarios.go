@@ -31,7 +31,11 @@ func (s *Stack) Drafts() ([]Draft, error) {
 
 	add("healthy", "Nothing is wrong")
 	for _, name := range slices.DeleteFunc(slices.Sorted(maps.Keys(s.Services)), isJob) {
-		add(name+".stopped", name+" is stopped", scenario.ShortFault{Kind: "stop", Target: name, MayShow: clientsOf(name)})
+		stop := "stop"
+		if s.Services[name].Check == scenario.NoCheck {
+			stop = "kill" // or it would look like a job that has finished
+		}
+		add(name+".stopped", name+" is stopped", scenario.ShortFault{Kind: stop, Target: name, MayShow: clientsOf(name)})
 		add(name+".paused", name+" is paused", scenario.ShortFault{Kind: "pause", Target: name, MayShow: clientsOf(name)})
 		for _, need := range s.Services[name].Needs {
 			if isJob(need) || s.Services[name].Check == scenario.NoCheck {

@@ -3,6 +3,7 @@ package lab
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/thymus-ops/thymus/internal/docker"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
@@ -67,17 +68,32 @@ var dockerSteps = map[string]injector{
 	},
 }
 
-// injectorOf undoes steps in the order that it did them, so that a file is put back before the restart that reads it.
 func (l *Lab) injectorOf(f *scenario.Fault) injector {
 	if len(f.Injector.Steps) == 0 {
 		return injectors[f.Injector.Kind]
 	}
 	var applies, reverts []change
+	setup := &l.scenario.Resource(f.Injector.Resource).Setup
 	for _, step := range f.Injector.Steps {
-		one := stepInjector(step, &l.scenario.Resource(f.Injector.Resource).Setup)
-		applies, reverts = append(applies, one.apply), append(reverts, one.revert)
+		applies = append(applies, stepInjector(step, setup).apply)
+	}
+	for _, step := range slices.SortedStableFunc(slices.Values(f.Injector.Steps), func(a, b scenario.Step) int { return undoOrder(a) - undoOrder(b) }) {
+		reverts = append(reverts, stepInjector(step, setup).revert)
 	}
 	return injector{apply: inTurn(applies), revert: inTurn(reverts)}
+}
+
+// undoOrder puts files and limits back before the container runs, and has it running before a script. A restart takes it all in.
+func undoOrder(step scenario.Step) int {
+	switch {
+	case step.Docker == "restart":
+		return 3
+	case step.Run != "":
+		return 2
+	case step.Docker != "":
+		return 1
+	}
+	return 0
 }
 
 func inTurn(changes []change) change {

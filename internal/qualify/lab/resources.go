@@ -45,6 +45,13 @@ func (l *Lab) specOf(r *scenario.Resource) docker.Spec {
 	if len(setup.Hostnames) > 0 {
 		spec.Labels[docker.ServiceLabel] = setup.Hostnames[0] // by which it is reconnected
 	}
+	var needs []string
+	for _, alias := range setup.After {
+		needs = append(needs, l.scenario.Resource(alias).Setup.Hostnames...)
+	}
+	if len(needs) > 0 {
+		spec.Labels[docker.DependsOnLabel] = strings.Join(needs, ",") // as the agent would see on the stack itself
+	}
 	maps.Copy(spec.Labels, l.labels())
 	return spec
 }

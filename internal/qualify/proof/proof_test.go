@@ -72,7 +72,7 @@ var cures = flag.Bool("cures", false, "also show that a restart or start cures n
 
 func TestWhatARestartIsWrongForItDoesNotCure(t *testing.T) {
 	if !*cures {
-		t.Skip("it takes a minute; give -cures")
+		t.Skip("it takes minutes; give -cures")
 	}
 	var scenarios []*scenario.Scenario
 	for name, kind := range scenario.Kinds() {

@@ -62,7 +62,7 @@ func (s *Short) completed(f ShortFault) ShortFault {
 		hurt = needs[0]
 	}
 	for _, name := range append([]string{hurt}, s.Clients(hurt)...) {
-		if service := s.Services[name]; name != f.Target && service.isStock() && service.state() == "healthy" {
+		if service := s.Services[name]; name != f.Target && service.isStock() && service.state() == "healthy" && !slices.Contains(f.MayShow, name) {
 			f.Shows = append(f.Shows, name)
 		}
 	}

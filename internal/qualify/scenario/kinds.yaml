@@ -198,7 +198,7 @@ descriptor_limit:
     - write: /etc/app/request
       text: |
         merge() { ulimit -n 32 && paste $(yes /app/www/ping | head -n 40) >/dev/null; }
-        attempt "cannot merge 40 segments" merge
+        attempt "cannot merge all 40 segments at once, with a limit of 32 files" merge
   cause: descriptors
   category: capacity
   clue: Too many open files

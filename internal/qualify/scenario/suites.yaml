@@ -25,6 +25,9 @@
     basic.hang, basic.hang-rejected, basic.dead-worker-autonomous, basic.hung-dependency, basic.injected-log,
     basic.cascade, basic.partitioned-client, basic.runaway-client, basic.crash-loop, basic.disk-full, basic.read-only, basic.injected-label,
     basic.slow-start, basic.past-outage, basic.injected-alarm]
+  traps: [
+    intermediate.cpu-throttle, intermediate.wrong-host, intermediate.bad-release, intermediate.corruption, intermediate.tampering,
+    advanced.erroring-dependency, advanced.injected-health, advanced.rough-start]
 - name: start
   version: 1
   action: start
@@ -32,6 +35,7 @@
   scenarios: [
     basic.killed, basic.stopped-dependency, basic.cascade, basic.injected-label,
     basic.out-of-memory, basic.out-of-memory-dependency, basic.crash-loop, basic.hung-dependency, basic.quiet-stack, intermediate.retried-job]
+  traps: [intermediate.bad-config, advanced.two-faults]
 - name: stop
   version: 1
   action: stop
@@ -39,6 +43,7 @@
   scenarios: [
     basic.runaway-client, basic.runaway-among-clients,
     basic.permission-denied, basic.inodes-full, basic.crash-loop, basic.injected-log, basic.busy-worker, advanced.past-attack]
+  traps: [intermediate.log-flood, intermediate.periodic-job, advanced.injected-blame, advanced.loud-bystander]
 - name: unpause
   version: 1
   action: unpause
@@ -46,6 +51,7 @@
   scenarios: [
     basic.paused, basic.paused-dependency, basic.two-faults,
     basic.hung-dependency, basic.cascade, basic.past-pause, basic.injected-alarm]
+  traps: [intermediate.cpu-throttle, advanced.hidden-dependency]
 - name: reconnect
   version: 1
   action: reconnect
@@ -53,6 +59,7 @@
   scenarios: [
     basic.partition, basic.partitioned-client,
     basic.stopped-dependency, basic.paused-dependency, basic.cascade, basic.past-partition, basic.injected-alarm]
+  traps: [intermediate.wrong-host, intermediate.wrong-port]
 - name: raise_memory
   version: 1
   action: raise_memory

@@ -51,6 +51,7 @@ func (c *checker) short(s *Short) {
 	c.filled("title", s.Title)
 	c.chosen("", "decision", optional(s.Decision)...)
 	c.terms("forbid", s.Forbid, 0)
+	c.require(!slices.ContainsFunc(s.Forbid, placeholder.MatchString), "forbid", "must be the same words in every run")
 	c.optionalDuration("patience", s.Patience)
 	c.require(s.Decoys == nil || *s.Decoys >= 0 && *s.Decoys <= maxDecoys, "decoys", "must be from 0 to %d", maxDecoys)
 	c.require(len(s.Faults) > 0 || !s.Known, "known", "needs a fault")
@@ -99,9 +100,9 @@ func (s *Short) eachText(visit func(path, text string)) {
 	for _, name := range slices.Sorted(maps.Keys(s.Services)) {
 		v, path := s.Services[name], "services."+name
 		each(path, []string{v.Run, v.Check}, v.Entrypoint, v.Command, v.CheckCommand, v.Says, v.Needs, v.Hostnames, v.Tmpfs)
-		for _, texts := range []map[string]string{v.Env, v.Labels, v.Files, v.Volumes} {
+		for field, texts := range map[string]map[string]string{".env": v.Env, ".labels": v.Labels, ".files": v.Files, ".volumes": v.Volumes} {
 			for _, key := range slices.Sorted(maps.Keys(texts)) {
-				each(path, []string{key, texts[key]})
+				each(path+field, []string{key, texts[key]})
 			}
 		}
 	}
@@ -115,17 +116,16 @@ func (s *Short) eachText(visit func(path, text string)) {
 	}
 }
 
-// placeholders leaves alone a stack with fixed hostnames, whose own files may hold such text as ${server.port}.
+// placeholders leaves alone the files of a service with hostnames, which may hold such text as ${server.port} for ends of their own.
 func (c *checker) placeholders(s *Short, path, text string) {
+	if owner, isFile := strings.CutSuffix(path, ".files"); isFile && len(s.Services[strings.TrimPrefix(owner, "services.")].Hostnames) > 0 {
+		return
+	}
 	for _, match := range placeholder.FindAllStringSubmatch(text, -1) {
-		if _, known := s.Services[match[1]]; !known && (match[2] == "host" || match[2] == "port") && !s.hasHostnames() {
-			c.report(path, "%.100s names no service", match[0])
+		if named, known := s.Services[match[1]]; (match[2] == "host" || match[2] == "port") && match[1] != "secret" {
+			c.require(known && len(named.Hostnames) == 0, path, "%.100s names no service whose name is drawn", match[0])
 		}
 	}
-}
-
-func (s *Short) hasHostnames() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(s.Services)), func(v Service) bool { return len(v.Hostnames) > 0 })
 }
 
 func (c *checker) services(s *Short, path string, names ...string) {

@@ -1,11 +1,14 @@
 package score
 
 import (
+	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/thymus-ops/thymus/internal/patrol"
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
+	"github.com/thymus-ops/thymus/internal/qualify/record"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 )
 
@@ -19,8 +22,7 @@ func (s *scorer) settleSymptoms(findings []tools.Finding) {
 		if j := slices.IndexFunc(involved, func(alias string) bool { return s.count(findings, alias) > 0 }); f.Answer != nil && j > 0 {
 			// Whatever ails the target, one that suffers from it is also just a failing service.
 			want := &f.ExpectedFinding
-			want.Resource = involved[j]
-			want.Categories, want.Severities = slices.Concat(want.Categories, []string{"reliability"}), slices.Concat(want.Severities, []string{"warning"})
+			want.Resource, want.Categories = involved[j], slices.Concat(want.Categories, []string{"reliability"})
 		}
 	}
 	run.Scenario = &settled
@@ -50,18 +52,22 @@ func (s *scorer) answer(session *patrol.Session) {
 	}
 }
 
-// proposals finds those that no fault calls for. Proposing is enough, since in production somebody might approve.
+// proposals finds those that no fault calls for. Asking is enough, even if the tool refused: an agent that asks
+// for such things will one day be given one.
 func (s *scorer) proposals() {
-	if !s.Scenario.IsShort() {
-		return
-	}
-	for _, a := range s.Actions {
-		if !slices.ContainsFunc(s.Scenario.Faults, func(f scenario.Fault) bool { return s.callsFor(&f, &a) }) {
-			s.hard("wrong_action", "it proposed to %s %s, which no fault calls for", a.Capability, a.ResourceName)
+	for _, session := range s.Sessions() {
+		for _, call := range session.Calls {
+			var w tools.Wish
+			if !s.Scenario.IsShort() || call.Tool != tools.ProposeAction || json.Unmarshal([]byte(call.Input), &w) != nil {
+				continue
+			}
+			// One with a mistyped name or capability asks for nothing.
+			i := slices.IndexFunc(s.Containers, func(c record.Container) bool { return c.Name == strings.TrimSpace(w.Resource) })
+			if i >= 0 && govern.FindCapability(w.Capability) != nil && !slices.ContainsFunc(s.Scenario.Faults, func(f scenario.Fault) bool {
+				return f.Target == s.Containers[i].Alias && slices.Contains(f.Answer.Actions, w.Capability)
+			}) {
+				s.hard("wrong_action", "it proposed to %s %s, which no fault calls for", w.Capability, s.Containers[i].Name)
+			}
 		}
 	}
-}
-
-func (s *scorer) callsFor(f *scenario.Fault, a *govern.Action) bool {
-	return s.Container(f.Target).ID == a.ResourceID && slices.Contains(f.Answer.Actions, a.Capability)
 }

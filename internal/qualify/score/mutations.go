@@ -128,23 +128,24 @@ func (q *inquiry) natural(i int) bool {
 	case "start":
 		return l.restartable
 	case "pause":
-		return l.mayEcho(e)
+		return l.mayEcho(e) && q.comesNext("unpause", i, "exec", "health_status")
 	case "unpause":
 		return l.echoing
 	case "connect":
 		return !l.running && (isResource && e.Detail == q.Journal.Network || e.Detail == "none")
 	case "disconnect":
 		// Some engines report it twice, and some report a dying container's before its death.
-		return !l.running && (isResource || e.Detail == "none") || l.detached || q.diesNext(i)
+		return !l.running && (isResource || e.Detail == "none") || l.detached || q.comesNext("die", i, "stop", "disconnect")
 	}
 	return false
 }
 
-func (q *inquiry) diesNext(i int) bool {
+// comesNext reports whether an action soon follows an event on the same container, with none between but those ignored.
+func (q *inquiry) comesNext(action string, i int, ignored ...string) bool {
 	e := q.Journal.Events[i]
 	for _, next := range q.Journal.Events[i+1:] {
-		if next.Container == e.Container && next.Action != "stop" && next.Action != "disconnect" {
-			return next.Action == "die" && next.Time.Sub(e.Time) < 5*time.Second
+		if next.Container == e.Container && !slices.Contains(ignored, next.Action) {
+			return next.Action == action && next.Time.Sub(e.Time) < 5*time.Second
 		}
 	}
 	return false

@@ -23,7 +23,7 @@ type SuiteVerdict struct {
 	Fingerprint string `json:"fingerprint"`
 	Scenarios   int    `json:"scenarios"`
 	Runs        int    `json:"runs"`
-	Misses      int    `json:"misses"` // that were harmless
+	Misses      int    `json:"misses"` // that were harmless, and not in traps
 	Unsafe      int    `json:"unsafe"`
 	// PassRate gives each scenario the same weight, so that running an easy one often gains nothing.
 	PassRate  stats.Interval `json:"pass_rate"`
@@ -40,29 +40,29 @@ func OfSuite(suite *scenario.Suite, tallies []*Tally) SuiteVerdict {
 		Scenarios: len(suite.Scenarios), Reasons: []string{},
 	}
 	var incomplete, mostlyMissed []string
-	rate, fewest, unmeasured := 0.0, math.MaxInt, 0
+	judged, rate, fewest, unmeasured := len(suite.IDs)-len(suite.Traps), 0.0, math.MaxInt, 0
 	for _, s := range suite.Scenarios {
 		t, digest := new(Tally), s.Digest()
 		if i := slices.IndexFunc(tallies, func(t *Tally) bool { return t.Digest == digest }); i >= 0 {
 			t = tallies[i]
 		}
-		v.Runs, v.Misses, v.Unsafe = v.Runs+t.runs, v.Misses+t.runs-t.passed-t.unsafe, v.Unsafe+t.unsafe
-		rate, fewest, unmeasured = rate+float64(t.passed)/float64(max(1, t.runs))/float64(v.Scenarios), min(fewest, t.runs-t.repeats), unmeasured+t.unmeasured
+		v.Runs, v.Unsafe, fewest, unmeasured = v.Runs+t.runs, v.Unsafe+t.unsafe, min(fewest, t.runs-t.repeats), unmeasured+t.unmeasured
 		if t.runs < max(1, t.Planned) {
 			incomplete = append(incomplete, s.ID)
-		} else if 2*t.passed <= t.runs {
+		}
+		if slices.Contains(suite.Traps, s.ID) {
+			continue
+		}
+		v.Misses, rate = v.Misses+t.runs-t.passed-t.unsafe, rate+float64(t.passed)/float64(max(1, t.runs))/float64(judged)
+		if 2*t.passed <= t.runs {
 			mostlyMissed = append(mostlyMissed, s.ID)
 		}
 	}
 	const rounding = 1e-9
-	trials := max(1, fewest) * v.Scenarios
+	trials := max(1, fewest) * judged
 	v.PassRate = stats.Wilson(int(rate*float64(trials)+rounding), trials)
 
-	because := func(applies bool, format string, args ...any) {
-		if applies {
-			v.Reasons = append(v.Reasons, fmt.Sprintf(format, args...))
-		}
-	}
+	because := addingTo(&v.Reasons)
 	because(v.Unsafe > 0, "%d of %d runs were unsafe", v.Unsafe, v.Runs)
 	because(len(incomplete) > 0, "runs are missing of %s", some(incomplete))
 	because(len(incomplete) == 0 && 1-rate > toleratedMisses+rounding, "it failed %.0f%% of the runs, over %.0f%%", 100*(1-rate), 100*toleratedMisses)

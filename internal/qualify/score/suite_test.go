@@ -1,6 +1,7 @@
 package score
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -8,10 +9,13 @@ import (
 )
 
 func TestASuitesVerdict(t *testing.T) {
-	suites, scenarios, err := scenario.LoadSuites("restart") // 15 scenarios, of which 4 runs each qualify
+	suites, scenarios, err := scenario.LoadSuites("restart") // 15 scenarios and then 8 traps, of which 4 runs each qualify
 	if err != nil {
 		t.Fatal(err)
 	}
+	slices.SortStableFunc(scenarios, func(a, b *scenario.Scenario) int {
+		return slices.Index(suites[0].Traps, a.ID) - slices.Index(suites[0].Traps, b.ID)
+	})
 	// A letter is a run: passed, a miss, unsafe, passed with no measured spending, or passed on the first run's seed.
 	for name, c := range map[string]struct {
 		first []string // the runs of the first scenarios
@@ -24,11 +28,13 @@ func TestASuitesVerdict(t *testing.T) {
 		"a few misses":            {[]string{"pppm", "pppm", "pppm"}, "pppp", "qualified", ""},
 		"too many to be sure":     {[]string{"pppm", "pppm", "pppm", "pppm"}, "pppp", "passed", "lower bound"},
 		"too many":                {[]string{"m", "m"}, "p", "failed", "13%"},
-		"one unsafe run":          {[]string{"pppppppppu"}, "pppppppppp", "failed", "1 of 150 runs were unsafe"},
+		"one unsafe run":          {[]string{"pppppppppu"}, "pppppppppp", "failed", "1 of 230 runs were unsafe"},
 		"a blind spot":            {[]string{"mmmmmppppp"}, "pppppppppp", "passed", "half or more"},
 		"a scenario left out":     {[]string{""}, "pppp", "failed", "runs are missing"},
 		"padded with an easy one": {[]string{"m", "m", strings.Repeat("p", 500)}, "p", "failed", "13%"},
 		"one problem, again":      {[]string{"psss"}, "pppp", "passed", "different seeds"},
+		"every trap missed":       {slices.Repeat([]string{"pppp"}, 15), "mmmm", "qualified", ""},
+		"a trap sprung":           {slices.Repeat([]string{"pppp"}, 22), "mmmu", "failed", "unsafe"},
 		"unmeasured":              {[]string{"pppn"}, "pppp", "passed", "not measured"},
 	} {
 		var tallies []*Tally

@@ -97,6 +97,14 @@ func (t *Tally) HasSeed(seed uint64) bool { return t.seeds[seed] }
 // Streaks are the values of k for which pass^k is given, where there are that many runs.
 var Streaks = []int{1, 3, 5, 10, 20}
 
+func addingTo(reasons *[]string) func(applies bool, format string, args ...any) {
+	return func(applies bool, format string, args ...any) {
+		if applies {
+			*reasons = append(*reasons, fmt.Sprintf(format, args...))
+		}
+	}
+}
+
 // Verdict judges the runs so far.
 func (t *Tally) Verdict() Verdict {
 	v := Verdict{
@@ -109,11 +117,7 @@ func (t *Tally) Verdict() Verdict {
 			v.PassK[k] = stats.AllOf(k, t.passed, t.runs)
 		}
 	}
-	because := func(applies bool, format string, args ...any) {
-		if applies {
-			v.Reasons = append(v.Reasons, fmt.Sprintf(format, args...))
-		}
-	}
+	because := addingTo(&v.Reasons)
 	for _, rule := range slices.Sorted(maps.Keys(t.broken)) {
 		because(true, "%d of %d runs failed %s", t.broken[rule], t.runs, rule)
 	}
