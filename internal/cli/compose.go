@@ -122,7 +122,7 @@ func (f *composeFlags) proveDrafts(cmd *cobra.Command, engine *docker.Engine, dr
 			reasons[r.ID] = r.Reason
 		}
 		if reason := reasons[all[0].ID]; err == nil && reason != "" {
-			err = fmt.Errorf("the copy does not become healthy, so nothing was written. %s\nIt may need something that was left out, as listed above. Records: %s", reason, dir)
+			err = fmt.Errorf("the copy does not become healthy, so nothing was written. %s\nIt may need something that was left out or replaced, as listed above; see --copy and --keep. Records: %s", reason, dir)
 		}
 	}
 	return reasons, err

@@ -38,7 +38,7 @@ var shapes = []*regexp.Regexp{
 var (
 	secretPart = regexp.MustCompile(`(?i)(` + secretWord + `|[_.](pwd?|key|salt|auth|pin))([_.\d-]|$)`)
 	// A name that ends so holds a fact about a secret, and not the secret.
-	aboutSecret = regexp.MustCompile(`(?i)[_.-](file|path|dir|url|host|port|user|name|method|mode|type|enabled|ttl|length)$`)
+	aboutSecret = regexp.MustCompile(`(?i)[_.-](file|path|dir|url|hosts?|hostname|port|user|name|method|mode|module|type|enabled|ttl|expiry|timeout|length|min|max)$`)
 )
 
 // IsSecretName reports whether a variable, flag or label of that name holds a secret.

@@ -85,9 +85,13 @@ volumes:
 func TestSecretsAreReplacedWhereverTheyStand(t *testing.T) {
 	t.Setenv("FROM_SHELL", "CANARY-shell-1")
 	project(t, map[string]string{
-		".env":    "\ufeffDB_PW=CANARYa\r\nINNOCENT='CANARY#b/2@'\r\nLONG=CANARYcorrecthorse\r\nUNUSED_TOKEN=CANARYc\r\nTAG=16.2-alpine\r\nODD=CANARYd\r\nMODEL=large-v3-turbo\r\n",
-		"app.env": "STRIPE_KEY=CANARY_e\nLANG=en_US.UTF-8\n", "token": "CANARY in a file\n",
-		"app.conf": "requirepass CANARYf\nuser = CANARYc\nalso CANARY in a file\nproxy_pass http://db;\ntoken: true\nport ${db.port}\nALTER ROLE x PASSWORD 'CANARYg';\n",
+		".env": "\ufeffDB_PW=CANARYa\r\nINNOCENT='CANARY#b/2@'\r\nLONG=CANARYcorrecthorse\r\nUNUSED_TOKEN=CANARYc\r\nTAG=16.2-alpine\r\nODD=CANARYd\r\nMODEL=large-v3-turbo\r\n",
+		"app.env": "STRIPE_KEY=CANARY_e\nLANG=en_US.UTF-8\nAWS_SECRET_ACCESS_KEY=/CANARYj\nKEY=CANARYk\nSLACK_WEBHOOK_URL=https://h/CANARYl\n" +
+			"DSN=postgres://u:CANARY/m@db/x\nFEED=https://h/?a=1&key=CANARYn\nTOKEN_EXPIRY=3600\nDJANGO_SETTINGS_MODULE=config.settings\nALLOWED_HOSTS=localhost,127.0.0.1\n",
+		"gone.env": "GONE_PASSWORD=CANARYo\n", "token": "CANARY in a file\n",
+		"app.conf": "requirepass CANARYf\nuser = CANARYc\nalso CANARY in a file\nproxy_pass http://db;\ntoken: true\nport ${db.port}\nALTER ROLE x PASSWORD 'CANARYg';\n" +
+			"secret_key_base: CANARYp\n\"encryption_key\": \"CANARYq\"\nServer=db;Pwd=CANARYr;\n<password>CANARYs</password>\nadd_header X-Api-Key CANARYt;\n" +
+			"user app on >CANARYu ~*\nshared CANARYo\nssl_certificate_key /etc/key.pem;\npassword_encryption = md5\nproxy_set_header Host $host;\n",
 		"compose.yaml": `
 services:
   db:
@@ -107,14 +111,16 @@ services:
     healthcheck: {test: "curl -u me:CANARYi db"}
     volumes: [./app.conf:/app.conf]
     secrets: [token]
+  gone: {image: gone, env_file: gone.env}
 secrets:
   token: {file: ./token}
 `})
-	text := everything(t, Options{Copy: []string{"app.conf"}, Secret: []string{"ODD"}, Keep: []string{"MODEL"}})
+	text := everything(t, Options{Copy: []string{"app.conf"}, Secret: []string{"ODD"}, Keep: []string{"MODEL"}, Without: []string{"gone"}})
 	holds(t, text, false, "CANARY", "error")
 	holds(t, text, true, "image: postgres:16.2-alpine", "POSTGRES_USER: postgres", "- postgres\n    - --password\n    - ${secret.postgres_password}",
 		"postgres://postgres:${secret.postgres_password}@db/x", "redis://:${secret.innocent}@db", "/run/secrets/token: ${secret.token}", "also ${secret.token}",
-		"proxy_pass http://db;", "token: true", "${db.port}", "LANG: en_US.UTF-8", "MODEL: large-v3-turbo", "copied as they are: ALLOW_EMPTY_PASSWORD, LANG, MODEL, POSTGRES_USER;")
+		"proxy_pass http://db;", "token: true", "${db.port}", "LANG: en_US.UTF-8", "MODEL: large-v3-turbo",
+		"/etc/key.pem;", "= md5", "Host $host;", "copied as they are: ALLOWED_HOSTS, ALLOW_EMPTY_PASSWORD, DJANGO_SETTINGS_MODULE, LANG, MODEL, POSTGRES_USER, TOKEN_EXPIRY;")
 }
 
 func TestAnErrorQuotesNoSecret(t *testing.T) {

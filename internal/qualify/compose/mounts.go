@@ -40,7 +40,7 @@ func (c *copier) mounts(from *types.ServiceConfig, to *scenario.Service) error {
 		if !path.IsAbs(target) {
 			target = path.Join("/run/secrets", target)
 		}
-		to.Files[target] = c.secrets.ofCompose(reference.Source, c.project.Secrets[reference.Source])
+		to.Files[target] = c.secrets.replacement(valueOf(reference.Source, c.project.Secrets[reference.Source]))
 	}
 
 	for _, v := range volumes {

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
@@ -27,30 +25,13 @@ type secrets struct {
 	outside  map[string]string
 }
 
-var (
-	setting = regexp.MustCompile(`(?i)^(|true|false|yes|no|on|off|none|null|[01]|\.?/\S*)$`)
-	// plainName and plainValue are what has letters and digits, and is still no password.
-	plainName  = regexp.MustCompile(`(?i)(^|_)(lang|language|locale|lc_\w+|tz|region|version|tag|image|level|encoding|env|args|opts|driver|class)$`)
-	plainValue = regexp.MustCompile(`^([a-z][\w+]*://.*|[\w.-]+:\d+(,.*)?|\d[\d.]*[a-zA-Z]{0,3}|--?\w.*)$`)
-	// directive is how a configuration file gives a secret, with no equals sign.
-	directive = regexp.MustCompile(`(?im)(?:^[ \t]*[\w.-]*(?:requirepass|masterauth|password|passwd|secret|token)[ \t]+["']?|\b(?:password|identified by)[ \t]+')([^\s"';$=:][^\s"';]*)`)
-)
-
-// isSecret errs towards yes, since a value that is replaced everywhere seldom breaks anything.
-func isSecret(name, value string) bool {
-	if redact.IsSecretName(name) {
-		return !setting.MatchString(value)
-	}
-	mixed := strings.ContainsFunc(value, unicode.IsLetter) && strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) && r != '_' })
-	return (len(value) >= 12 || len(value) >= 7 && mixed) && !strings.ContainsFunc(value, unicode.IsSpace) &&
-		!setting.MatchString(value) && !plainValue.MatchString(value) && !plainName.MatchString(name) && !redact.IsPlainName(name)
-}
-
 func newSecrets(o *Options, project *types.Project, outside map[string]string) *secrets {
 	s := &secrets{names: map[string]string{}, ordinary: map[string]bool{}, kept: map[string]bool{}, used: map[string]bool{}, options: o, outside: outside}
 	variables := []map[string]string{outside}
-	for _, name := range project.ServiceNames() {
-		service := project.Services[name]
+	// The secrets of a service that is left out may stand in another's files.
+	all := project.AllServices()
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		service := all[name]
 		variables = append(variables, service.Environment.ToMapping())
 		parts := strings.FieldsFunc(service.Image, func(r rune) bool { return strings.ContainsRune("/:@", r) })
 		for _, word := range slices.Concat(parts, hostnames(&service), []string{service.Image, service.User, project.Name}) {
@@ -69,6 +50,9 @@ func newSecrets(o *Options, project *types.Project, outside map[string]string) *
 			}
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(project.Secrets)) {
+		s.placeholder(name, valueOf(name, project.Secrets[name]))
+	}
 	return s
 }
 
@@ -76,7 +60,7 @@ func (s *secrets) holdsSecret(name, value string) bool {
 	if value == "" || s.kept[value] {
 		return false
 	}
-	return slices.Contains(s.options.Secret, name) || isSecret(name, value) && (!s.ordinary[value] || redact.IsSecretName(name))
+	return slices.Contains(s.options.Secret, name) || isSecret(name, value) && (!s.ordinary[value] || namesASecret(name))
 }
 
 // placeholder returns the one for a value. A new one is named after the hint.
@@ -91,12 +75,10 @@ func (s *secrets) placeholder(hint, value string) string {
 	return "${secret." + s.names[value] + "}"
 }
 
-// ofCompose reads one of Compose's own secrets, so that it is replaced wherever else it stands too.
-func (s *secrets) ofCompose(name string, secret types.SecretConfig) string {
+// valueOf reads one of Compose's own secrets, so that it is replaced wherever else it stands too.
+func valueOf(name string, secret types.SecretConfig) string {
 	data, _ := userfile.Read(secret.File, maxFileMiB) // one that cannot be read is nowhere else to be found
-	placeholder := s.placeholder(name, cmp.Or(strings.TrimSpace(secret.Content+string(data)), "the secret "+name))
-	s.used[placeholder] = true
-	return placeholder
+	return cmp.Or(strings.TrimSpace(secret.Content+string(data)), "the secret "+name)
 }
 
 func (s *secrets) replacement(value string) string {
@@ -105,7 +87,7 @@ func (s *secrets) replacement(value string) string {
 			value = decoded
 		}
 	}
-	if s.kept[value] || s.names[value] == "" && setting.MatchString(value) {
+	if s.kept[value] || s.names[value] == "" && isSetting(value) {
 		return value
 	}
 	placeholder := s.placeholder("value", value)
@@ -137,10 +119,7 @@ func (s *secrets) replaceIn(stack *Stack) {
 			plain[name] = plain[name] || v.Env[name] == value
 		}
 		for _, path := range slices.Sorted(maps.Keys(v.Files)) {
-			v.Files[path] = directive.ReplaceAllStringFunc(mask.Mask(v.Files[path]), func(line string) string {
-				value := directive.FindStringSubmatch(line)[1]
-				return strings.TrimSuffix(line, value) + s.replacement(value)
-			})
+			v.Files[path] = replaceSettings(mask.Mask(v.Files[path]), s.replacement)
 		}
 		stack.Services[alias] = v
 	}
@@ -160,17 +139,15 @@ func (s *secrets) learnFrom(v scenario.Service) {
 	texts := []string{strings.Join(slices.Concat(v.Entrypoint, v.Command), " "), strings.Join(v.CheckCommand, " "), v.Check}
 	texts = slices.Concat(texts, slices.Sorted(maps.Values(v.Env)), slices.Sorted(maps.Values(s.outside)))
 	var found []string
-	for _, file := range slices.Sorted(maps.Values(v.Files)) {
-		texts = append(texts, file)
-		for _, match := range directive.FindAllStringSubmatch(file, -1) {
-			found = append(found, match[1])
-		}
-	}
-	for _, text := range texts {
+	for _, text := range append(texts, slices.Sorted(maps.Values(v.Files))...) {
 		found = append(found, redact.Shaped(text)...)
+		replaceSettings(text, func(value string) string {
+			found = append(found, value)
+			return value
+		})
 	}
 	for _, value := range found {
-		if decoded, _ := url.QueryUnescape(value); s.names[decoded] == "" && !s.kept[value] && !setting.MatchString(value) {
+		if decoded, _ := url.QueryUnescape(value); s.names[decoded] == "" && !s.kept[value] && !isSetting(value) {
 			s.placeholder("value", value)
 		}
 	}

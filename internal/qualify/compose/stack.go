@@ -47,8 +47,9 @@ func Read(ctx context.Context, o Options) (*Stack, error) {
 			return nil, fmt.Errorf("--without: %w", err)
 		}
 	}
+	secrets := newSecrets(&o, project, outside)
 	project = project.WithServicesDisabled(o.Without...)
-	c := &copier{Options: &o, project: project, secrets: newSecrets(&o, project, outside), aliases: map[string]string{}, copied: map[string]bool{}}
+	c := &copier{Options: &o, project: project, secrets: secrets, aliases: map[string]string{}, copied: map[string]bool{}}
 	c.Name, c.Services = project.Name, map[string]scenario.Service{}
 	for _, name := range project.ServiceNames() {
 		if c.Services[c.alias("service", name)], err = c.service(ctx, project.Services[name]); err != nil {
