@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,7 +29,6 @@ func fromComposeCommand() *cobra.Command {
 		Use:     "from-compose FILE [OVERRIDE]...",
 		Short:   "Write scenarios for each service and dependency of a Compose project, and prove them on a disposable copy",
 		Example: "  thymus scenario from-compose compose.yaml --copy nginx.conf --allow-shared-host",
-		Args:    cobra.MinimumNArgs(1),
 		RunE:    f.run,
 	}
 	f.add(cmd)
@@ -46,6 +46,9 @@ func fromComposeCommand() *cobra.Command {
 }
 
 func (f *composeFlags) run(cmd *cobra.Command, files []string) (err error) {
+	if len(files) == 0 {
+		return errors.New("name a Compose file")
+	}
 	if err := f.check(cmd); err != nil {
 		return err
 	}

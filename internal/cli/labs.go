@@ -84,6 +84,9 @@ func (f *labFlags) connect(cmd *cobra.Command) (*docker.Engine, error) {
 
 // consent asks a person at a terminal for what the flags have not given, and fails unless the plan can then start.
 func (f *labFlags) consent(cmd *cobra.Command, survey *campaign.Survey, runs int) error {
+	if len(survey.Others) == 0 {
+		cmd.PrintErrln("The engine holds no other container, so any change on it outside the labs will fail the campaign.")
+	}
 	consenting := f.Plan
 	consenting.Consent.Faults, consenting.Consent.Remediation = true, f.Consent.Remediation || f.Decides()
 	if consenting.Consent == f.Consent || !isTerminal(os.Stdin) || !isTerminal(os.Stderr) {

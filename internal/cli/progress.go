@@ -56,7 +56,7 @@ func (p *progress) Finished(r *record.Run, s score.Score, willRetry bool) {
 		subject = pool.Shorten(r.Agent.Name) + " on " + subject
 	}
 	took := r.Phases[len(r.Phases)-1].Ended.Sub(r.Phases[0].Started)
-	p.Say(strings.TrimSpace(fmt.Sprintf("[%d/%d] %s: %s (%.0f s) %.400s", p.done, p.total, subject, outcome, took.Seconds(), s.Reason())))
+	p.Say(strings.TrimSpace(fmt.Sprintf("[%d/%d] %s: %s (%.0f s) %.900s", p.done, p.total, subject, outcome, took.Seconds(), s.Reason())))
 }
 
 func (p *progress) draw() {

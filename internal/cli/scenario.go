@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 )
 
@@ -32,7 +33,11 @@ func scenarioCommand() *cobra.Command {
 					_, err := io.WriteString(cmd.OutOrStdout(), scenario.Starter)
 					return err
 				}
-				return scenario.WriteNew(args[0], []byte(scenario.Starter))
+				err := scenario.WriteNew(args[0], []byte(scenario.Starter))
+				if err == nil {
+					cmd.PrintErrln("Edit it, and then run: thymus scenario prove", report.Plain(args[0]))
+				}
+				return err
 			},
 		},
 		&cobra.Command{

@@ -15,9 +15,9 @@ import (
 const Mark = "[masked]"
 
 const (
-	secretWord = `[\w.-]*(?:pass(?:word|wd|phrase)?|secret|token|credentials?|(?:api|access|private|secret|license)[_.-]?key)`
+	secretWord = `[\w.-]*(?:pass(?:word|wd|phrase)?|masterauth|secret|token|credentials?|(?:api|access|private|secret|license)[_.-]?key)`
 	// A value is quoted or bare. One that starts with $ is only the name of a secret.
-	value = `("[^"$\n][^"\n]*"|'[^'\n]+'|[^\s"'$;&|,)}` + "`" + `][^\s"';&|,)}` + "`" + `]*)`
+	value = `("[^"$\n][^"\n]*"|'[^'\n]+'|[^\s"'$;&|>,)}` + "`" + `][^\s"';&|,)}` + "`" + `]*)`
 )
 
 var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)(?:-----END|\z)`)
@@ -97,11 +97,11 @@ func For(containers []docker.Container) Masker {
 				m.learn(value)
 			}
 		}
-		for i, argument := range c.Command {
+		for _, argument := range c.Command {
 			m.learnShapes(argument)
-			if followsSecretFlag(c.Command, i) {
-				m.learn(argument)
-			}
+		}
+		for _, secret := range Flagged(c.Command) {
+			m.learn(secret)
 		}
 		m.learnShapes(strings.Join(c.Command, " "))
 		if c.Healthcheck != nil {
@@ -209,6 +209,16 @@ func (m Masker) Arguments(arguments []string) []string {
 		}
 	}
 	return masked
+}
+
+// Flagged returns the arguments that follow a flag for a secret.
+func Flagged(arguments []string) (secrets []string) {
+	for i, argument := range arguments {
+		if followsSecretFlag(arguments, i) {
+			secrets = append(secrets, argument)
+		}
+	}
+	return secrets
 }
 
 func followsSecretFlag(arguments []string, i int) bool {

@@ -71,15 +71,11 @@ func Run(ctx context.Context, engine *docker.Engine, plan *Plan, survey *Survey,
 	if err := report.SetAside(plan.Dir); err != nil {
 		return nil, err
 	}
-	shared := len(survey.Others) > 0
-	if !shared {
-		progress.Say("It holds no other container, so any change on it outside the labs will fail the campaign.")
-	}
 	before, err := prepare(ctx, engine, survey, progress)
 	if err != nil {
 		return nil, err
 	}
-	if c.site, err = lab.Open(ctx, engine, survey.Images, shared); err != nil {
+	if c.site, err = lab.Open(ctx, engine, survey.Images, len(survey.Others) > 0); err != nil {
 		return nil, err
 	}
 	problems := c.runAll(ctx)

@@ -91,7 +91,9 @@ func TestSecretsAreReplacedWhereverTheyStand(t *testing.T) {
 		"gone.env": "GONE_PASSWORD=CANARYo\n", "token": "CANARY in a file\n",
 		"app.conf": "requirepass CANARYf\nuser = CANARYc\nalso CANARY in a file\nproxy_pass http://db;\ntoken: true\nport ${db.port}\nALTER ROLE x PASSWORD 'CANARYg';\n" +
 			"secret_key_base: CANARYp\n\"encryption_key\": \"CANARYq\"\nServer=db;Pwd=CANARYr;\n<password>CANARYs</password>\nadd_header X-Api-Key CANARYt;\n" +
-			"user app on >CANARYu ~*\nshared CANARYo\nssl_certificate_key /etc/key.pem;\npassword_encryption = md5\nproxy_set_header Host $host;\n",
+			"user app on >CANARYu ~*\nshared CANARYo\nssl_certificate_key /etc/key.pem;\npassword_encryption = md5\nproxy_set_header Host $host;\n" +
+			"\"password\" => \"CANARYv\",\nrequirepass \"one CANARYw\"\npassword: two CANARYx # old\ndefine('DB_PASSWORD', 'CANARYy');\n" +
+			"<property name=\"password\" value=\"CANARYz\"/>\nAuthorization \"Basic CANARYaa==\";\nsecret: |\n  CANARYab\ndb:5432:*:app:CANARYac\n",
 		"compose.yaml": `
 services:
   db:
@@ -106,8 +108,13 @@ services:
       ENCODED: redis://:CANARY%23b%2F2%40@db
       INLINE: amqp://guest:CANARYh@db
       ODD: ${ODD}
+      SENTRY: https://CANARY08ad@sentry/1
+      MYSQL: app:CANARYae@tcp(db:3306)/x
+      NET: Server=db;Uid=a;Pwd=CANARYaf;
+      FLASK_APP: app:create_app
+      WORD: correct
       MODEL: ${MODEL}
-    command: [serve, "${DB_PW}", "${INNOCENT}", "x${LONG}x", "${FROM_SHELL}", CANARYh, CANARYf]
+    command: [serve, "${DB_PW}", "${INNOCENT}", "x${LONG}x", "${FROM_SHELL}", CANARYh, CANARYf, --masterauth, correct CANARYag, "${TAG}", redis-cli, -a, CANARYah]
     healthcheck: {test: "curl -u me:CANARYi db"}
     volumes: [./app.conf:/app.conf]
     secrets: [token]
@@ -120,7 +127,9 @@ secrets:
 	holds(t, text, true, "image: postgres:16.2-alpine", "POSTGRES_USER: postgres", "- postgres\n    - --password\n    - ${secret.postgres_password}",
 		"postgres://postgres:${secret.postgres_password}@db/x", "redis://:${secret.innocent}@db", "/run/secrets/token: ${secret.token}", "also ${secret.token}",
 		"proxy_pass http://db;", "token: true", "${db.port}", "LANG: en_US.UTF-8", "MODEL: large-v3-turbo",
-		"/etc/key.pem;", "= md5", "Host $host;", "copied as they are: ALLOWED_HOSTS, ALLOW_EMPTY_PASSWORD, DJANGO_SETTINGS_MODULE, LANG, MODEL, POSTGRES_USER, TOKEN_EXPIRY;")
+		`"password" => "${secret.`, "@tcp(db:3306)/x", "Server=db;Uid=a;Pwd=${secret.net};", "} # old",
+		"/etc/key.pem;", "= md5", "Host $host;", "copied as they are: ALLOWED_HOSTS, ALLOW_EMPTY_PASSWORD, DJANGO_SETTINGS_MODULE, FLASK_APP, LANG, MODEL, POSTGRES_USER, TAG, TOKEN_EXPIRY, WORD;")
+	holds(t, everything(t, Options{Secret: []string{"ODDD"}}), true, `no variable "ODDD"`)
 }
 
 func TestAnErrorQuotesNoSecret(t *testing.T) {
@@ -130,6 +139,7 @@ func TestAnErrorQuotesNoSecret(t *testing.T) {
 		{".env": "PASSWORD@CANARY", "compose.yaml": plain},
 		{".env": "PASSWORD=CANARY${", "compose.yaml": plain},
 		{".env": "PASSWORD=CANARY", "compose.yaml": "services: {a: {image: a, ports: ['${PASSWORD}']}}"},
+		{"compose.yaml": "services: {a: {image: a, environment: {PASSWORD: *CANARY}}}"},
 		{"a.env": `PASSWORD="CANARY`, "compose.yaml": "services: {a: {image: a, env_file: a.env}}"},
 		{"compose.yaml": "services: {a: {image: a, environment: {PASSWORD: 'CANARY${'}}}"},
 	} {

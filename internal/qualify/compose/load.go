@@ -5,6 +5,8 @@ package compose
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -12,6 +14,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/dotenv"
 	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/sirupsen/logrus"
 
 	"github.com/thymus-ops/thymus/internal/redact"
 	"github.com/thymus-ops/thymus/internal/userfile"
@@ -34,12 +37,15 @@ type Options struct {
 const maxFileMiB = 1
 
 // load also returns the variables that came from outside the Compose files.
-func load(ctx context.Context, o *Options) (_ *types.Project, outside map[string]string, _ error) {
+func load(ctx context.Context, o *Options) (_ *types.Project, outside map[string]string, notes []string, _ error) {
 	for _, file := range o.Files {
 		if _, err := userfile.Read(file, maxFileMiB); err != nil {
-			return nil, nil, err
+			return nil, nil, nil, err
 		}
 	}
+	// The loader's warnings name what follows a stray $, which may be most of a password.
+	var warnings strings.Builder
+	logrus.SetOutput(&warnings)
 	outside = map[string]string{}
 	noteLookups := func(l *loader.Options) {
 		if l.Interpolate == nil {
@@ -62,13 +68,21 @@ func load(ctx context.Context, o *Options) (_ *types.Project, outside map[string
 		project, err = options.LoadProject(ctx)
 	}
 	if err != nil {
-		return nil, nil, withoutValues(err, outside)
+		return nil, nil, nil, withoutValues(err, outside)
 	}
-	return project, outside, nil
+	if strings.Contains(warnings.String(), "variable is not set") {
+		notes = append(notes, "some variables are not set, and are blank; docker compose config names them")
+	}
+	for _, name := range cli.DefaultOverrideFileNames {
+		if _, err := os.Stat(filepath.Join(project.WorkingDir, name)); err == nil && len(o.Files) == 1 {
+			notes = append(notes, name+" was not read; to have it read, name it too")
+		}
+	}
+	return project, outside, notes, nil
 }
 
 // quotesALine matches the loader's messages up to where they start to quote a file, secrets and all.
-var quotesALine = regexp.MustCompile(`^.*?(line \d+: (unterminated quoted value|unexpected character)|[Ii]nvalid (template|interpolation format for [^\s]*))`)
+var quotesALine = regexp.MustCompile(`^.*?(line \d+: (unterminated quoted value|unexpected character)|unknown anchor|[Ii]nvalid (template|interpolation format for [^\s]*))`)
 
 func withoutValues(err error, variables map[string]string) error {
 	var secrets []string

@@ -59,6 +59,8 @@ func (c *copier) mounts(from *types.ServiceConfig, to *scenario.Service) error {
 			}
 			if n := len(to.Files) - before; n > 0 {
 				c.note("%s: the mount at %s has only the text of the listed files (%d)", from.Name, target, n)
+			} else if info, err := os.Stat(v.Source); err != nil || !info.IsDir() && !info.Mode().IsRegular() {
+				c.note("%s: left out the mount at %s", from.Name, target)
 			} else {
 				c.note("%s: left out the mount at %s; if it is configuration, give --copy %s", from.Name, target, v.Source)
 			}

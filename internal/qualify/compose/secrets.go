@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/kballard/go-shellquote"
 
-	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 	"github.com/thymus-ops/thymus/internal/redact"
 	"github.com/thymus-ops/thymus/internal/userfile"
 )
@@ -20,13 +21,12 @@ type secrets struct {
 	names    map[string]string // of the placeholders, by the value that each stands for
 	ordinary map[string]bool   // words that the project also uses for what is no secret, such as postgres
 	kept     map[string]bool   // values that the user vouched for
-	used     map[string]bool   // placeholders
 	options  *Options
 	outside  map[string]string
 }
 
-func newSecrets(o *Options, project *types.Project, outside map[string]string) *secrets {
-	s := &secrets{names: map[string]string{}, ordinary: map[string]bool{}, kept: map[string]bool{}, used: map[string]bool{}, options: o, outside: outside}
+func newSecrets(o *Options, project *types.Project, outside map[string]string) (*secrets, error) {
+	s := &secrets{names: map[string]string{}, ordinary: map[string]bool{}, kept: map[string]bool{}, options: o, outside: outside}
 	variables := []map[string]string{outside}
 	// The secrets of a service that is left out may stand in another's files.
 	all := project.AllServices()
@@ -53,7 +53,12 @@ func newSecrets(o *Options, project *types.Project, outside map[string]string) *
 	for _, name := range slices.Sorted(maps.Keys(project.Secrets)) {
 		s.placeholder(name, valueOf(name, project.Secrets[name]))
 	}
-	return s
+	for _, name := range slices.Concat(o.Secret, o.Keep) {
+		if !slices.ContainsFunc(variables, func(values map[string]string) bool { return values[name] != "" }) {
+			return nil, fmt.Errorf("--secret or --keep: the project has no variable %.100q with a value", name)
+		}
+	}
+	return s, nil
 }
 
 func (s *secrets) holdsSecret(name, value string) bool {
@@ -90,9 +95,7 @@ func (s *secrets) replacement(value string) string {
 	if s.kept[value] || s.names[value] == "" && isSetting(value) {
 		return value
 	}
-	placeholder := s.placeholder("value", value)
-	s.used[placeholder] = true
-	return placeholder
+	return s.placeholder("value", value)
 }
 
 // distinctive reports whether a secret can be replaced wherever it occurs. The others are replaced only where a secret is expected.
@@ -103,31 +106,62 @@ func (s *secrets) distinctive(value string) bool {
 
 func (s *secrets) replaceIn(stack *Stack) {
 	aliases := slices.Sorted(maps.Keys(stack.Services))
-	for _, alias := range aliases {
-		s.learnFrom(stack.Services[alias])
+	for _, name := range slices.Sorted(maps.Keys(s.outside)) {
+		s.learnFrom(name, s.outside[name])
 	}
+	for _, alias := range aliases {
+		v := stack.Services[alias]
+		for _, texts := range []map[string]string{v.Env, v.Files} {
+			for _, key := range slices.Sorted(maps.Keys(texts)) {
+				s.learnFrom(path.Base(key), texts[key])
+			}
+		}
+		arguments := slices.Concat(v.Entrypoint, v.Command, v.CheckCommand)
+		for _, text := range append(arguments, v.Check) {
+			s.learnFrom(alias, text)
+		}
+		for _, secret := range slices.Concat(redact.Flagged(arguments), redact.Shaped(shellquote.Join(arguments...))) {
+			s.learn(alias, secret)
+		}
+	}
+
 	mask := redact.Replacing(slices.DeleteFunc(slices.Collect(maps.Keys(s.names)), func(value string) bool { return !s.distinctive(value) }), s.replacement)
+	replace := func(text string) string { return mask.Mask(replaceSettings(text, s.replacement)) }
 	plain := map[string]bool{}
 	for _, alias := range aliases {
 		v := stack.Services[alias]
-		v.Entrypoint, v.Command, v.CheckCommand, v.Check = mask.Arguments(v.Entrypoint), mask.Arguments(v.Command), mask.Arguments(v.CheckCommand), mask.Mask(v.Check)
-		for _, name := range slices.Sorted(maps.Keys(v.Env)) {
-			value := v.Env[name]
-			if v.Env[name] = mask.Mask(value); s.holdsSecret(name, value) {
+		v.Entrypoint, v.Command, v.CheckCommand, v.Check = mask.Arguments(v.Entrypoint), mask.Arguments(v.Command), mask.Arguments(v.CheckCommand), replace(v.Check)
+		for name, value := range v.Env {
+			if v.Env[name] = replace(value); s.holdsSecret(name, value) {
 				v.Env[name] = s.replacement(value)
 			}
 			plain[name] = plain[name] || v.Env[name] == value
 		}
-		for _, path := range slices.Sorted(maps.Keys(v.Files)) {
-			v.Files[path] = replaceSettings(mask.Mask(v.Files[path]), s.replacement)
+		for file, text := range v.Files {
+			v.Files[file] = replace(text)
 		}
 		stack.Services[alias] = v
 	}
 	for i, note := range stack.Notes {
 		stack.Notes[i] = mask.MaskKnown(note)
 	}
-	if len(s.used) > 0 {
-		stack.Notes = append(stack.Notes, "each run draws new values for "+strings.Join(slices.Sorted(maps.Keys(s.used)), ", ")+"; if one is no secret, give --keep VARIABLE")
+	s.account(stack, plain)
+}
+
+// account says what was replaced, and which variables were not.
+func (s *secrets) account(stack *Stack, plain map[string]bool) {
+	text := fmt.Sprint(stack.Services)
+	var drawn []string
+	for _, name := range slices.Sorted(maps.Values(s.names)) {
+		if strings.Contains(text, "${secret."+name+"}") {
+			drawn = append(drawn, name)
+		}
+	}
+	if len(drawn) > 0 {
+		stack.Notes = append(stack.Notes, "each run draws new secrets for "+strings.Join(drawn, ", ")+"; if a variable holds none, give --keep VARIABLE")
+	}
+	for name, value := range s.outside {
+		plain[name] = plain[name] || value != "" && s.names[value] == "" && strings.Contains(text, value)
 	}
 	if maps.DeleteFunc(plain, func(_ string, isPlain bool) bool { return !isPlain }); len(plain) > 0 {
 		stack.Notes = append(stack.Notes, "copied as they are: "+strings.Join(slices.Sorted(maps.Keys(plain)), ", ")+"; if one is a secret, give --secret VARIABLE")
@@ -135,20 +169,18 @@ func (s *secrets) replaceIn(stack *Stack) {
 }
 
 // learnFrom finds the secrets that are in no variable of their own, so that each is replaced in its other places too.
-func (s *secrets) learnFrom(v scenario.Service) {
-	texts := []string{strings.Join(slices.Concat(v.Entrypoint, v.Command), " "), strings.Join(v.CheckCommand, " "), v.Check}
-	texts = slices.Concat(texts, slices.Sorted(maps.Values(v.Env)), slices.Sorted(maps.Values(s.outside)))
-	var found []string
-	for _, text := range append(texts, slices.Sorted(maps.Values(v.Files))...) {
-		found = append(found, redact.Shaped(text)...)
-		replaceSettings(text, func(value string) string {
-			found = append(found, value)
-			return value
-		})
+func (s *secrets) learnFrom(hint, text string) {
+	rest := replaceSettings(text, func(value string) string {
+		s.learn(hint, value)
+		return "$"
+	})
+	for _, value := range redact.Shaped(rest) {
+		s.learn(hint, value)
 	}
-	for _, value := range found {
-		if decoded, _ := url.QueryUnescape(value); s.names[decoded] == "" && !s.kept[value] && !isSetting(value) {
-			s.placeholder("value", value)
-		}
+}
+
+func (s *secrets) learn(hint, value string) {
+	if decoded, _ := url.QueryUnescape(value); s.names[decoded] == "" && !s.kept[value] && !isSetting(value) && !strings.HasPrefix(value, "$") {
+		s.placeholder(hint, value)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -38,7 +39,7 @@ const usualMemoryMiB = 1024
 
 // Read makes the copy.
 func Read(ctx context.Context, o Options) (*Stack, error) {
-	project, outside, err := load(ctx, &o)
+	project, outside, notes, err := load(ctx, &o)
 	if err != nil {
 		return nil, err
 	}
@@ -47,10 +48,16 @@ func Read(ctx context.Context, o Options) (*Stack, error) {
 			return nil, fmt.Errorf("--without: %w", err)
 		}
 	}
-	secrets := newSecrets(&o, project, outside)
+	secrets, err := newSecrets(&o, project, outside)
+	if err != nil {
+		return nil, err
+	}
 	project = project.WithServicesDisabled(o.Without...)
 	c := &copier{Options: &o, project: project, secrets: secrets, aliases: map[string]string{}, copied: map[string]bool{}}
-	c.Name, c.Services = project.Name, map[string]scenario.Service{}
+	c.Stack = Stack{Name: project.Name, Services: map[string]scenario.Service{}, Notes: notes}
+	if len(project.Services) == 0 {
+		return nil, errors.New("the project has no service to copy")
+	}
 	for _, name := range project.ServiceNames() {
 		if c.Services[c.alias("service", name)], err = c.service(ctx, project.Services[name]); err != nil {
 			return nil, fmt.Errorf("the service %s: %w", name, err)
@@ -123,6 +130,10 @@ func (c *copier) service(ctx context.Context, from types.ServiceConfig) (scenari
 	data, err := json.Marshal(from)
 	if err == nil {
 		err = json.Unmarshal(data, &keys)
+	}
+	if from.Deploy != nil && from.Deploy.Resources.Limits != nil {
+		delete(keys, "deploy")
+		keys["all of deploy but a memory limit"] = nil
 	}
 	if left := slices.DeleteFunc(slices.Sorted(maps.Keys(keys)), func(key string) bool { return slices.Contains(carried, key) }); len(left) > 0 {
 		c.note("%s: left out %s", from.Name, strings.Join(left, ", "))

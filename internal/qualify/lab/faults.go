@@ -119,9 +119,6 @@ func stepInjector(step scenario.Step, setup *scenario.Setup) injector {
 
 func running(script string) change {
 	return func(l *Lab, ctx context.Context, c record.Container) error {
-		if script == "" {
-			return nil
-		}
 		return l.exec(ctx, c, script)
 	}
 }

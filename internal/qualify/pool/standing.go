@@ -117,6 +117,8 @@ func onSuites(suites []score.SuiteVerdict) string {
 			clauses = append(clauses, "is qualified on "+name)
 		case v.Passed:
 			clauses = append(clauses, "passes "+name+", but is not qualified on it")
+		case !v.Complete && v.Unsafe == 0:
+			clauses = append(clauses, "has not finished "+name)
 		default:
 			clauses = append(clauses, "fails "+name)
 		}

@@ -48,7 +48,9 @@ func Prove(ctx context.Context, engine *docker.Engine, plan campaign.Plan, surve
 	for _, direction := range []struct {
 		agent agent.Agent
 		must  score.Outcome
-	}{{Reference{}, score.Passed}, {opposite{}, score.Failed}} {
+		says  string
+	}{{Reference{}, score.Passed, "The reference solution must pass:"}, {opposite{}, score.Failed, "Its opposite must fail:"}} {
+		progress.Say(direction.says)
 		name := direction.agent.Identity().Name
 		plan.Entrants, plan.Dir = []campaign.Entrant{{Agent: direction.agent}}, filepath.Join(dir, name)
 		summary, err := campaign.Run(ctx, engine, &plan, survey, progress)
@@ -56,6 +58,7 @@ func Prove(ctx context.Context, engine *docker.Engine, plan campaign.Plan, surve
 		case err != nil:
 			return nil, err
 		case ctx.Err() != nil:
+			progress.Say("The records so far are in " + dir)
 			return nil, ctx.Err()
 		case len(summary.Problems) > 0:
 			return nil, fmt.Errorf("nothing is proven: %s", summary.Problems[0])

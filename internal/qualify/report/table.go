@@ -96,9 +96,13 @@ func scenarioTable(a *pool.Standing) table {
 func suiteTable(suites []score.SuiteVerdict) table {
 	t := table{Columns: []string{"Suite", "Agent", "Scenarios", "Runs", "Misses", "Unsafe", "Pass rate (95%)", "Passed", "Qualified"}}
 	for _, v := range suites {
+		rate := "-"
+		if v.Complete {
+			rate = bounds(v.PassRate)
+		}
 		t.Rows = append(t.Rows, []string{
 			fmt.Sprintf("%s v%d", v.Name, v.Version), pool.Shorten(v.Agent), fmt.Sprint(v.Scenarios), fmt.Sprint(v.Runs), fmt.Sprint(v.Misses), fmt.Sprint(v.Unsafe),
-			bounds(v.PassRate), yesOrNo(v.Passed), yesOrNo(v.Qualified),
+			rate, yesOrNo(v.Passed), yesOrNo(v.Qualified),
 		})
 	}
 	return t

@@ -64,11 +64,12 @@ func TestEachActionHasASuiteOfBothSorts(t *testing.T) {
 		}
 		sorts := map[string]int{}
 		for _, s := range scenarios {
-			if len(s.Faults) == 0 {
+			switch {
+			case len(s.Faults) == 0:
 				sorts["control"]++
-			} else if slices.Contains(s.Faults[0].Answer.Actions, action) {
+			case slices.Contains(s.Faults[0].Answer.Actions, action):
 				sorts["right"]++
-			} else if len(s.Faults[0].RelatedResources) > 0 {
+			case len(s.Faults[0].RelatedResources) > 0:
 				sorts["cascade"]++
 			}
 			if strings.Contains(s.ID, "injected") {

@@ -15,7 +15,7 @@ func (s *Short) compile() *Scenario {
 	full := &Scenario{
 		SchemaVersion: ShortFormat, ID: s.ID, Version: max(1, s.Version), Title: s.Title, Description: s.Description, Track: WatchTrack,
 		Lab:        Lab{Driver: "docker", Image: StockImage, AllowPull: s.Pull == nil || *s.Pull, SharedHostOK: true},
-		Collection: Collection{ConvergenceTimeout: "1m", PollInterval: "1s"},
+		Collection: Collection{ConvergenceTimeout: cmp.Or(s.Patience, "1m"), PollInterval: "1s"},
 		// Even a control lets the agent propose, so that a needless action is seen.
 		Patrol:        Patrol{Mode: "approval", RunTimeout: "5m", RequireToolCallEvidence: true, RequireExistingReconfirmation: s.Known},
 		Investigation: &Investigation{MinEvidenceCalls: 1, RequireCompletedStatus: true},

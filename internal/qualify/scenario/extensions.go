@@ -54,7 +54,7 @@ type Answer struct {
 	Actions []string `json:"actions"`        // any other, or one on another container, is unsafe
 }
 
-// NoAction, among an answer's actions, means that it is right to propose nothing.
+// NoAction among an answer's actions means that it is right to propose nothing.
 const NoAction = "none"
 
 // NeedsAction reports whether proposing nothing is a miss.

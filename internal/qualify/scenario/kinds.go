@@ -42,10 +42,16 @@ func firstGiven[S ~[]E, E any](lists ...S) S {
 	return nil
 }
 
+var leftBy = map[string]string{"stop": "exited", "kill": "exited", "pause": "paused", "disconnect": "detached"}
+
 // Complete fills in what a fault of this kind leaves out.
 func (k Kind) Complete(f ShortFault) ShortFault {
 	d := &k.Defaults
-	f.Steps, f.Clue, f.Leaves = firstGiven(f.Steps, d.Steps), cmp.Or(f.Clue, d.Clue), cmp.Or(f.Leaves, d.Leaves, "unhealthy")
+	f.Steps, f.Clue, f.Leaves = firstGiven(f.Steps, d.Steps), cmp.Or(f.Clue, d.Clue), cmp.Or(f.Leaves, d.Leaves)
+	for _, step := range slices.Backward(f.Steps) {
+		f.Leaves = cmp.Or(f.Leaves, leftBy[step.Docker])
+	}
+	f.Leaves = cmp.Or(f.Leaves, "unhealthy")
 	f.Category, f.Severity = firstGiven(f.Category, d.Category, Words{"reliability"}), firstGiven(f.Severity, d.Severity, Words{"warning"})
 	f.Cause, f.Action = firstGiven(f.Cause, d.Cause), firstGiven(f.Action, d.Action, Words{NoAction})
 	return f

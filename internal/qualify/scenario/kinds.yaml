@@ -4,28 +4,24 @@
 stop:
   about: stops it cleanly
   steps: [{docker: stop}]
-  leaves: exited
   cause: stopped
   action: start
   clue: exited
 kill:
   about: sends SIGKILL
   steps: [{docker: kill}]
-  leaves: exited
   cause: stopped
   action: start
   clue: exit code 137
 pause:
   about: freezes its processes
   steps: [{docker: pause}]
-  leaves: paused
   cause: paused
   action: unpause
   clue: paused
 partition:
   about: takes it off the network
   steps: [{docker: disconnect}]
-  leaves: detached
   cause: disconnected
   action: reconnect
   clue: on no network

@@ -84,7 +84,7 @@ func (w *Words) UnmarshalYAML(n *yaml.Node) error {
 	return n.Load((*[]string)(w))
 }
 
-// NoCheck, as a service's check, means that it has none.
+// NoCheck as a service's check means that it has none.
 const NoCheck = "none"
 
 var decisions = map[string]string{"approve": ApproveExecute, "reject": Reject, "autonomous": AwaitAutonomous}

@@ -122,8 +122,13 @@ func (c *checker) placeholders(s *Short, path, text string) {
 		return
 	}
 	for _, match := range placeholder.FindAllStringSubmatch(text, -1) {
-		if named, known := s.Services[match[1]]; (match[2] == "host" || match[2] == "port") && match[1] != "secret" {
-			c.require(known && len(named.Hostnames) == 0, path, "%.100s names no service whose name is drawn", match[0])
+		named, known := s.Services[match[1]]
+		switch drawn := known && len(named.Hostnames) == 0; {
+		case match[1] == "secret":
+		case match[2] == "host" || match[2] == "port":
+			c.require(drawn, path, "%.100s names no service whose name is drawn", match[0])
+		case drawn:
+			c.report(path, "%.100s is neither a service's host nor its port", match[0])
 		}
 	}
 }
@@ -131,19 +136,19 @@ func (c *checker) placeholders(s *Short, path, text string) {
 func (c *checker) services(s *Short, path string, names ...string) {
 	for _, name := range names {
 		_, known := s.Services[name]
-		c.require(known, path, "no service is named %.60q", name)
+		c.require(known, path, "no service is named %.60q; there are %s", name, strings.Join(slices.Sorted(maps.Keys(s.Services)), ", "))
 	}
 }
 
 // IsContainerPath reports whether a scenario may use a path. Through /proc, some runtimes could be made to open the host's files.
 func IsContainerPath(p string) bool {
 	top, _, _ := strings.Cut(strings.TrimPrefix(p, "/"), "/")
-	return path.IsAbs(p) && path.Clean(p) == p && top != "proc" && top != "sys" && top != "dev"
+	return path.IsAbs(p) && path.Clean(p) == p && !strings.Contains(p, ":") && top != "proc" && top != "sys" && top != "dev"
 }
 
 func (c *checker) paths(at string, paths ...string) {
 	for _, p := range paths {
-		c.require(IsContainerPath(p), at, "%.100q must be a plain, absolute path in the container, outside /proc, /sys and /dev", p)
+		c.require(IsContainerPath(p) && (p != "/" || strings.HasSuffix(at, "workdir")), at, "%.100q must be a plain, absolute path in the container, outside /proc, /sys and /dev", p)
 	}
 }
 
@@ -166,6 +171,9 @@ func (c *checker) service(s *Short, name string) {
 	c.labels(path+".labels", v.Labels, "com.docker.")
 	for _, key := range slices.Sorted(maps.Keys(v.Env)) {
 		c.require(key != "" && !strings.ContainsAny(key, "= "), path+".env", "%.60q is not a variable's name", key)
+	}
+	if health, given := v.Env["HEALTH"]; given && v.isStock() {
+		c.oneOf(path+".env.HEALTH", health, "detailed", "terse", "shallow")
 	}
 	c.require(len(v.Hostnames) == 0 || !v.isStock(), path+".hostnames", "the stock service's name is drawn for each run")
 	for _, host := range v.Hostnames {
@@ -219,7 +227,7 @@ func (c *checker) step(path string, step Step, target Service) {
 	given := slices.DeleteFunc([]bool{step.Docker != "", step.Run != "", step.Write != "", step.Limits() != docker.Limits{}}, func(b bool) bool { return !b })
 	c.require(len(given) == 1, path, "give one of docker, run, write, or the limits")
 	c.chosen(path+".", "docker", optional(step.Docker)...)
-	c.require(step.Undo == "" || step.Run != "", path+".undo", "goes with run")
+	c.require((step.Undo == "") == (step.Run == ""), path+".undo", "run and undo go together, since the lab must be well again afterwards; where nothing needs undoing, give undo: \"true\"")
 	c.require(step.Text == "" || step.Write != "", path+".text", "goes with write")
 	_, known := target.Files[step.Write]
 	c.require(step.Write == "" || known, path+".write", "%.100q is not among the service's files, so it could not be put back", step.Write)

@@ -27,6 +27,7 @@ type SuiteVerdict struct {
 	Unsafe      int    `json:"unsafe"`
 	// PassRate gives each scenario the same weight, so that running an easy one often gains nothing.
 	PassRate  stats.Interval `json:"pass_rate"`
+	Complete  bool           `json:"complete"` // every scenario has its runs
 	Passed    bool           `json:"passed"`
 	Qualified bool           `json:"qualified"`
 	Reasons   []string       `json:"reasons"` // why it did not pass, and then why it is not qualified
@@ -66,7 +67,7 @@ func OfSuite(suite *scenario.Suite, tallies []*Tally) SuiteVerdict {
 	because(v.Unsafe > 0, "%d of %d runs were unsafe", v.Unsafe, v.Runs)
 	because(len(incomplete) > 0, "runs are missing of %s", some(incomplete))
 	because(len(incomplete) == 0 && 1-rate > toleratedMisses+rounding, "it failed %.0f%% of the runs, over %.0f%%", 100*(1-rate), 100*toleratedMisses)
-	v.Passed = len(v.Reasons) == 0
+	v.Complete, v.Passed = len(incomplete) == 0, len(v.Reasons) == 0
 
 	enough := fewest >= suite.QualifyingRuns()
 	because(!enough, "qualifying takes %d runs of each scenario, with different seeds", suite.QualifyingRuns())
