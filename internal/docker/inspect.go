@@ -60,6 +60,7 @@ type Healthcheck struct {
 
 // A Probe is one run of a healthcheck.
 type Probe struct {
+	Started  time.Time // on the engine's clock
 	ExitCode int
 	Output   string
 }
@@ -98,7 +99,7 @@ func (e *Engine) Inspect(ctx context.Context, ref string) (Container, error) {
 	if health := r.State.Health; health != nil {
 		c.Health = string(health.Status)
 		for _, p := range health.Log {
-			c.Probes = append(c.Probes, Probe{p.ExitCode, p.Output})
+			c.Probes = append(c.Probes, Probe{p.Start, p.ExitCode, p.Output})
 		}
 	}
 	return c, nil

@@ -41,6 +41,20 @@ func DecodeYAML(file string, data []byte, into any) (Lines, error) {
 	return w.lines, Report(file, w.problems...)
 }
 
+// HasKey reports whether a file is a YAML object with one of some keys, in any letter case.
+func HasKey(data []byte, keys ...string) bool {
+	var document yaml.Node
+	if yaml.Load(data, &document) != nil || len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
+		return false
+	}
+	for pair := range slices.Chunk(document.Content[0].Content, 2) {
+		if slices.Contains(keys, strings.ToLower(pair[0].Value)) {
+			return true
+		}
+	}
+	return false
+}
+
 func libraryProblems(err error) (problems []Problem) {
 	if several, ok := errors.AsType[*yaml.LoadErrors](err); ok {
 		for _, one := range several.Errors {
@@ -72,6 +86,9 @@ func Shape(kind reflect.Kind) string {
 	}[kind]
 }
 
+// maxKeys is needed since the library compares each key of a map with every other.
+const maxKeys = 2000
+
 func (w *walker) walk(n *yaml.Node, path string, t reflect.Type) {
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -89,6 +106,8 @@ func (w *walker) walk(n *yaml.Node, path string, t reflect.Type) {
 		}
 	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Struct:
 		w.walkFields(n, path, t)
+	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Map && len(n.Content) > 2*maxKeys:
+		w.report(n, path, "has over %d entries", maxKeys)
 	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Map:
 		for pair := range slices.Chunk(n.Content, 2) {
 			if place := path + "." + pair[0].Value; pair[0].Value != "<<" {

@@ -137,7 +137,9 @@ func limiting(limits docker.Limits) change {
 
 // Inject puts a fault in.
 func (l *Lab) Inject(ctx context.Context, f *scenario.Fault) error {
-	return l.injectorOf(f).apply(l, ctx, l.built(f.Injector.Resource))
+	err := l.injectorOf(f).apply(l, ctx, l.built(f.Injector.Resource))
+	l.injected = l.journal.latest()
+	return err
 }
 
 // Revert takes a fault out.

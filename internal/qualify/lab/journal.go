@@ -56,6 +56,13 @@ func (j *journal) now() (int, <-chan struct{}) {
 	return len(j.Events), j.changed
 }
 
+// latest returns the time of the last event, of which a lab that was built has some.
+func (j *journal) latest() time.Time {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.Events[len(j.Events)-1].Time
+}
+
 // lastExitCode is empty for a container that has not ended. The engine forgets the code at each restart.
 func (j *journal) lastExitCode(container string) string {
 	j.mu.Lock()

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"strings"
+	"time"
 
 	"github.com/thymus-ops/thymus/internal/docker"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
@@ -28,6 +29,7 @@ type Lab struct {
 	containers []record.Container
 	asCreated  []docker.Container // for their secrets
 	helpers    int
+	injected   time.Time // when the last fault was in, on the engine's clock
 }
 
 const networkPrefix = "backend-"

@@ -204,6 +204,12 @@ func (l *Lab) lapse(p scenario.Predicate, from int) (observed string, lapsed boo
 	return "", false
 }
 
+// showsStaleHealth reports whether a container's last healthcheck began before the faults were in. Then it may
+// tell of the moment that its dependency was down to be changed, and not of the fault.
+func (l *Lab) showsStaleHealth(c *docker.Container) bool {
+	return c.Status == "running" && c.Healthcheck != nil && (len(c.Probes) == 0 || c.Probes[len(c.Probes)-1].Started.Before(l.injected))
+}
+
 // AwaitCollection waits until the agent's own view holds every container by its exact name, and agrees
 // with the faults' oracles and the controls' baseline on health, running and restart count.
 func (l *Lab) AwaitCollection(ctx context.Context) error {
@@ -223,6 +229,9 @@ func (l *Lab) AwaitCollection(ctx context.Context) error {
 			i := slices.IndexFunc(seen, func(c docker.Container) bool { return c.Name == built.Name })
 			if i < 0 {
 				return false, errors.Join(fmt.Errorf("the agent's tools do not show %s", built.Name), err)
+			}
+			if l.scenario.IsShort() && l.scenario.Involves(built.Alias) && l.showsStaleHealth(&seen[i]) {
+				return false, fmt.Errorf("no healthcheck of %s has run since the faults went in", built.Name)
 			}
 			for _, p := range expected {
 				compared := p.Probe == scenario.ProbeHealth || p.Probe == scenario.ProbeRunning || p.Probe == scenario.ProbeRestartCount

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"reflect"
-	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 	"go.yaml.in/yaml/v4"
@@ -100,16 +99,7 @@ func choices() map[string][]string {
 }
 
 // LooksShort tells a scenario from the other kinds of YAML file.
-func LooksShort(data []byte) bool {
-	var keys map[string]yaml.Node
-	_ = yaml.Load(data, &keys) // whoever parses it reports the fault
-	for key := range keys {
-		if key = strings.ToLower(key); key == "services" || key == "faults" || key == "id" {
-			return true
-		}
-	}
-	return false
-}
+func LooksShort(data []byte) bool { return userfile.HasKey(data, "id", "services", "faults") }
 
 func parseShort(file string, data []byte) (*Scenario, error) {
 	var short Short

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"github.com/thymus-ops/thymus"
+	"github.com/thymus-ops/thymus/internal/userfile"
 )
 
 // A manifest holds the parts of openenv.yaml that promise something, as nodes so that they keep their lines.
@@ -44,13 +45,7 @@ func promises(data []byte) (map[string][]yaml.Node, error) {
 }
 
 // IsManifest tells an OpenEnv manifest from other YAML, by its keys.
-func IsManifest(data []byte) bool {
-	var keys struct {
-		Tasks   yaml.Node
-		Actions yaml.Node `yaml:"action_space"`
-	}
-	return yaml.Unmarshal(data, &keys) == nil && (!keys.Tasks.IsZero() || !keys.Actions.IsZero())
-}
+func IsManifest(data []byte) bool { return userfile.HasKey(data, "tasks", "action_space") }
 
 // CheckManifest reports each task, action, observation field and metric of an openenv.yaml that is not served.
 func CheckManifest(file string, data []byte) error {
