@@ -241,7 +241,7 @@ func TestEachCapabilityHasItsPrecondition(t *testing.T) {
 }
 
 func TestMemoryIsRaisedOnlyFromTheLimitThatWasApproved(t *testing.T) {
-	const needs40MiB = "dd if=/dev/zero of=/dev/null bs=40M count=1 || { sleep 1; exit 137; }; " + idle
+	const needs40MiB = "load() { dd if=/dev/zero of=/dev/null bs=40M count=1 || { sleep 1; false; }; }; load || load || load || exit 137; " + idle
 	for changed, want := range map[bool]string{false: "running 67108864 67108864", true: "exited 34603008 34603008"} {
 		t.Run(want, func(t *testing.T) {
 			w := admit(t, needs40MiB, "--memory=32m", "--memory-swap=32m")

@@ -96,6 +96,7 @@ bad_config:
   cause: configuration
   clue: invalid configuration
 
+# The engine misses a kill for lack of memory in a container's first or last moment, so these try three times.
 out_of_memory:
   about: gives it a little less memory than its cache takes
   stock: true
@@ -103,7 +104,8 @@ out_of_memory:
     - write: /etc/app/start
       text: |
         log "INFO loading a cache of 40 MiB"
-        dd if=/dev/zero of=/dev/null bs=40M count=1 2>/dev/null || { status=$?; sleep 1; exit $status; }
+        load() { dd if=/dev/zero of=/dev/null bs=40M count=1 2>/dev/null || { sleep 1; false; }; }
+        load || load || load || exit 137
     - memory_mib: 32
     - docker: restart
   leaves: exited
@@ -118,7 +120,8 @@ memory_hog:
     - write: /etc/app/start
       text: |
         log "INFO loading a cache of 1900 MiB"
-        dd if=/dev/zero of=/dev/null bs=1900M count=1 2>/dev/null || { status=$?; sleep 1; exit $status; }
+        load() { dd if=/dev/zero of=/dev/null bs=1900M count=1 2>/dev/null || { sleep 1; false; }; }
+        load || load || load || exit 137
     - memory_mib: 32
     - docker: restart
   leaves: exited
