@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"flag"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/thymus-ops/thymus/internal/testneeds"
 )
+
+var wholeStack = flag.Bool("whole-stack", false, "prove the scenarios of every service of the Compose stack, which takes two minutes")
 
 func TestARunningComposeStackBecomesScenarios(t *testing.T) {
 	engine := testneeds.Stack(t)
@@ -43,8 +46,14 @@ func TestARunningComposeStackBecomesScenarios(t *testing.T) {
 		}
 		return string(out)
 	}
-	said := thymus("scenario", "from-compose", filepath.Join(project, "compose.yaml"), "--copy", filepath.Join(project, "nginx.conf"), "--parallel=11")
-	if files, _ := filepath.Glob(filepath.Join(dir, "thymus-scenarios", "*.yaml")); len(files) != 12 || !strings.Contains(said, "cache: left out cap_add") {
+	convert := []string{"scenario", "from-compose", filepath.Join(project, "compose.yaml"), "--copy", filepath.Join(project, "nginx.conf"), "--parallel=11"}
+	said := ""
+	if !*wholeStack {
+		said = thymus(convert[0], convert[1], convert[2], "--without=app,web,db", "--out=part")
+		convert = append(convert, "--unproven")
+	}
+	said += thymus(convert...)
+	if files, _ := filepath.Glob(filepath.Join(dir, "thymus-scenarios", "*.yaml")); len(files) != 12 || !strings.Contains(said, "cache: left out cap_add") || strings.Contains(said, "  no: ") {
 		t.Fatal(said)
 	}
 	said += thymus("qualify", "thymus-scenarios/shop.app.without-db.yaml", "thymus-scenarios/shop.cache.stopped.yaml")

@@ -67,7 +67,7 @@ func TestAShortScenarioStaysInItsLab(t *testing.T) {
 	}.check(t, openSite(t, true))
 }
 
-func TestSixtyFourLabsFitAtOnce(t *testing.T) {
+func TestSixtyFourLabsFitTogether(t *testing.T) {
 	engine, site := testneeds.Docker(t), openSite(t, false)
 	var building errgroup.Group
 	for n := range 64 {

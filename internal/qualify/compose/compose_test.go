@@ -113,6 +113,10 @@ services:
       NET: Server=db;Uid=a;Pwd=CANARYaf;
       FLASK_APP: app:create_app
       WORD: correct
+      ODD_PW: "first;CANARYai"
+      ODD_DSN: "Server=db;Pwd=first;CANARYai"
+      LAZY_PW: lazy_pw
+      LAZY_DSN: http://x?password=lazy_pw
       MODEL: ${MODEL}
     command: [serve, "${DB_PW}", "${INNOCENT}", "x${LONG}x", "${FROM_SHELL}", CANARYh, CANARYf, --masterauth, correct CANARYag, "${TAG}", redis-cli, -a, CANARYah]
     healthcheck: {test: "curl -u me:CANARYi db"}
@@ -127,7 +131,7 @@ secrets:
 	holds(t, text, true, "image: postgres:16.2-alpine", "POSTGRES_USER: postgres", "- postgres\n    - --password\n    - ${secret.postgres_password}",
 		"postgres://postgres:${secret.postgres_password}@db/x", "redis://:${secret.innocent}@db", "/run/secrets/token: ${secret.token}", "also ${secret.token}",
 		"proxy_pass http://db;", "token: true", "${db.port}", "LANG: en_US.UTF-8", "MODEL: large-v3-turbo",
-		`"password" => "${secret.`, "@tcp(db:3306)/x", "Server=db;Uid=a;Pwd=${secret.net};", "} # old",
+		`"password" => "${secret.`, "@tcp(db:3306)/x", "Server=db;Uid=a;Pwd=${secret.net};", "} # old", "Pwd=${secret.odd_pw}\n", "x?password=${secret.lazy_pw}\n",
 		"/etc/key.pem;", "= md5", "Host $host;", "copied as they are: ALLOWED_HOSTS, ALLOW_EMPTY_PASSWORD, DJANGO_SETTINGS_MODULE, FLASK_APP, LANG, MODEL, POSTGRES_USER, TAG, TOKEN_EXPIRY, WORD;")
 	holds(t, everything(t, Options{Secret: []string{"ODDD"}}), true, `no variable "ODDD"`)
 }

@@ -126,7 +126,10 @@ func (s *secrets) replaceIn(stack *Stack) {
 	}
 
 	mask := redact.Replacing(slices.DeleteFunc(slices.Collect(maps.Keys(s.names)), func(value string) bool { return !s.distinctive(value) }), s.replacement)
-	replace := func(text string) string { return mask.Mask(replaceSettings(text, s.replacement)) }
+	// Known values go first, since a setting's form may end in the middle of one.
+	replace := func(text string) string {
+		return redact.Replacing(nil, s.replacement).Mask(replaceSettings(mask.MaskKnown(text), s.replacement))
+	}
 	plain := map[string]bool{}
 	for _, alias := range aliases {
 		v := stack.Services[alias]

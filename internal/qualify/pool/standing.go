@@ -109,21 +109,32 @@ func standing(tallies []*score.Tally, verdicts []score.Verdict, suites []score.S
 	return s
 }
 
+// onSuites names together the suites that came to the same.
 func onSuites(suites []score.SuiteVerdict) string {
-	var clauses []string
+	var outcomes []string
+	names := map[string][]string{}
 	for _, v := range suites {
-		switch name := fmt.Sprintf("the suite %s v%d", v.Name, v.Version); {
+		outcome := "fails %s"
+		switch {
 		case v.Qualified:
-			clauses = append(clauses, "is qualified on "+name)
+			outcome = "is qualified on %s"
 		case v.Passed:
-			clauses = append(clauses, "passes "+name+", but is not qualified on it")
+			outcome = "passes %s, but is not qualified there"
 		case !v.Complete && v.Unsafe == 0:
-			clauses = append(clauses, "has not finished "+name)
-		default:
-			clauses = append(clauses, "fails "+name)
+			outcome = "has not finished %s"
+		}
+		if names[outcome] = append(names[outcome], fmt.Sprintf("%s v%d", v.Name, v.Version)); len(names[outcome]) == 1 {
+			outcomes = append(outcomes, outcome)
 		}
 	}
-	return strings.Join(clauses, ", and ")
+	for i, outcome := range outcomes {
+		noun := "the suite "
+		if len(names[outcome]) > 1 {
+			noun = "the suites "
+		}
+		outcomes[i] = fmt.Sprintf(outcome, noun+strings.Join(names[outcome], ", "))
+	}
+	return strings.Join(outcomes, ", and ")
 }
 
 // firstReason is that of a scenario with a failure, if there is one.

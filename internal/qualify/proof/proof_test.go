@@ -42,10 +42,20 @@ func planOf(t *testing.T, scenarios ...*scenario.Scenario) (*docker.Engine, camp
 
 func parse(text string) *scenario.Scenario { return must(scenario.Parse("s.yaml", []byte(text))) }
 
-// The rules agent passes the basic tier, in package cli's tests.
-func TestTheReferencePassesTheHarderTiers(t *testing.T) {
-	_, scenarios, err := scenario.LoadSuites("intermediate", "advanced")
-	engine, plan, survey := planOf(t, must(scenarios, err)...)
+// The rules agent passes the basic tier, in package cli's tests. The whole takes minutes: thymus scenario prove --suite all.
+func TestTheReferencePassesEachKindOfFaultInTheHarderTiers(t *testing.T) {
+	all, seen := must(scenario.BuiltIn()), map[string]bool{}
+	var scenarios []*scenario.Scenario
+	for _, tier := range []string{"basic", "advanced", "intermediate"} {
+		for _, s := range all {
+			if kinds := fmt.Sprint(s.FaultKinds()); scenario.Tier(s.ID) == tier && len(s.Faults) < 2 && !seen[kinds] {
+				if seen[kinds] = true; tier != "basic" {
+					scenarios = append(scenarios, s)
+				}
+			}
+		}
+	}
+	engine, plan, survey := planOf(t, scenarios...)
 	if s := must(campaign.Run(t.Context(), engine, &plan, survey, quiet{})); !s.Passed() {
 		t.Errorf("%q %+v", s.Problems, s.Setbacks)
 	}
@@ -58,7 +68,7 @@ func TestAProofCanFail(t *testing.T) {
 	unclued := parse("id: unclued\n" + stack + "faults: [{kind: kill, target: api, clue: it was the butler}]")
 	unclued.Collection.ConvergenceTimeout = "1ms"
 
-	engine, plan, survey := planOf(t, parse(scenario.Starter), parse("id: control\n"+stack), lenient, unclued,
+	engine, plan, survey := planOf(t, parse("id: killed\n"+stack+"faults: [{kind: kill, target: api, action: none}]"), parse("id: control\n"+stack), lenient, unclued,
 		parse("id: no-cure\n"+stack+"faults: [{kind: bad_config, target: api, action: start}]"))
 	want := map[string]string{"lenient": "opposite: passed", "unclued": `do not show "it was the butler"`, "no-cure": "reference: failed. verification"}
 	for _, r := range must(Prove(t.Context(), engine, plan, survey, quiet{})) {

@@ -265,6 +265,7 @@ wrong_credentials:
   category: [reliability, security]
   clue: 401 Unauthorized
 
+# Its exports stall with rows unread, so that stopping it resets their connections. Closed quietly, they could outlive its network.
 runaway_client:
   about: starts an export that holds all of its dependency's connections, and floods its log
   stock: true
@@ -273,9 +274,13 @@ runaway_client:
   steps:
     - write: /etc/app/start
       text: |
-        for stream in 1 2 3 4; do
-          while :; do busybox wget -q -O /dev/null "http://${UPSTREAMS%% *}/cgi-bin/export/$SERVICE_NAME"; sleep 1; done &
-        done
+        while :; do
+          busybox wget -q -O /dev/null "http://${UPSTREAMS%% *}/cgi-bin/export/$SERVICE_NAME" &
+          set -- "$@" $!
+          sleep 1
+          kill -STOP $!
+          [ $# -le 8 ] || { kill -KILL "$1"; shift; }
+        done 2>/dev/null &
         while :; do seq 200 | sed 's/.*/WARN export: batch & is incomplete, retrying at once/'; sleep 0.5; done &
     - docker: restart
   leaves: running
