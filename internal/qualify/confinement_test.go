@@ -48,10 +48,10 @@ func TestAShortScenarioStaysInItsLab(t *testing.T) {
 			}
 		},
 		call: at(tools.ListContainers, func(u *turn) {
-			const confinement = `{{with .HostConfig}}{{.Privileged}} {{.SecurityOpt}} {{.CapAdd}} {{.Binds}} {{.Devices}} {{.PublishAllPorts}} {{.Dns}} [{{.PidMode}}]{{end}}` +
+			const confinement = `{{with .HostConfig}}{{.Privileged}} {{.SecurityOpt}} {{json .CapAdd}} {{json .Binds}} {{json .Devices}} {{.PublishAllPorts}} {{.Dns}} [{{.PidMode}}]{{end}}` +
 				` {{range .Mounts}}{{.Type}} {{.Name}}{{end}} {{index .Config.Labels "io.thymus.lab"}}`
 			token := u.job.ID.Token()
-			if got := u.Do("inspect", "--format", confinement, u.name("api")); got != "false [no-new-privileges] [] [] [] false [127.0.0.1] [] volume theirs-"+token+" "+token {
+			if got := u.Do("inspect", "--format", confinement, u.name("api")); got != "false [no-new-privileges] null null null false [127.0.0.1] [] volume theirs-"+token+" "+token {
 				t.Error(got)
 			}
 			for script, works := range map[string]bool{
