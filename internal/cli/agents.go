@@ -12,8 +12,8 @@ import (
 	"github.com/thymus-ops/thymus/internal/llm"
 	"github.com/thymus-ops/thymus/internal/patrol/agent"
 	"github.com/thymus-ops/thymus/internal/patrol/outside"
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/campaign"
-	"github.com/thymus-ops/thymus/internal/qualify/report"
 )
 
 // agentFlags say who patrols.
@@ -113,7 +113,7 @@ func (f *agentFlags) introduce(cmd *cobra.Command, engine *docker.Engine, entran
 			if use = typicalOutsideRun; f.uses[i] == nil {
 				line += " Without --agent-model its spending is unknown, so it can pass but not qualify."
 			}
-			cmd.PrintErrln(report.Plain(line))
+			cmd.PrintErrln(plain.Line(line))
 		}
 		if f.uses[i] != nil {
 			printEstimate(cmd, f.uses[i], llm.Tokens{Input: runs * use.Input, Output: runs * use.Output})

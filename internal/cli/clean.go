@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/lab"
-	"github.com/thymus-ops/thymus/internal/qualify/report"
 )
 
 func cleanCommand() *cobra.Command {
@@ -23,14 +23,14 @@ func cleanCommand() *cobra.Command {
 				return err
 			}
 			defer engine.Close()
-			cmd.PrintErrln("Engine:", report.Plain(engine.Info.String()))
+			cmd.PrintErrln("Engine:", plain.Line(engine.Info.String()))
 			cleaning, failure := lab.Clean(cmd.Context(), engine)
 			if failure != nil {
 				return fmt.Errorf("%w\nRun thymus clean again", failure)
 			}
 			var out strings.Builder
 			for _, o := range cleaning.Removed {
-				fmt.Fprintf(&out, "removed %s %s\n", o.Kind, report.Plain(o.Name))
+				fmt.Fprintf(&out, "removed %s %s\n", o.Kind, plain.Line(o.Name))
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "%sObjects removed: %d. Live campaigns left alone: %d.\n", &out, len(cleaning.Removed), cleaning.Live)
 			return err

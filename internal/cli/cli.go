@@ -17,7 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/thymus-ops/thymus/internal/qualify/report"
+	"github.com/thymus-ops/thymus/internal/plain"
 )
 
 // Exit statuses.
@@ -58,7 +58,7 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "thymus: interrupted")
 		return interrupted
 	default:
-		fmt.Fprintln(os.Stderr, "thymus:", report.PlainLines(err.Error()))
+		fmt.Fprintln(os.Stderr, "thymus:", plain.Lines(err.Error()))
 		return badUsage
 	}
 }

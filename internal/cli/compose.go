@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/compose"
 	"github.com/thymus-ops/thymus/internal/qualify/proof"
-	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 )
 
@@ -88,7 +88,7 @@ func (f *composeFlags) draft(cmd *cobra.Command) ([]compose.Draft, error) {
 	}
 	notes := "The copy has one network of its own, which reaches nothing else, and runs each healthcheck every 2 s.\n"
 	for _, note := range stack.Notes {
-		notes += "- " + report.Plain(note) + "\n"
+		notes += "- " + plain.Line(note) + "\n"
 	}
 	if _, err := fmt.Fprintln(cmd.OutOrStdout(), notes); err != nil {
 		return nil, err
@@ -137,7 +137,7 @@ func (f *composeFlags) write(cmd *cobra.Command, drafts []compose.Draft, reasons
 	}
 	table, written := "SCENARIO\tWRITTEN\n", 0
 	for _, d := range drafts {
-		answer := "no: " + report.Plain(reasons[d.ID])
+		answer := "no: " + plain.Line(reasons[d.ID])
 		if reasons[d.ID] == "" {
 			if err := scenario.WriteNew(f.pathOf(d), d.File); err != nil {
 				return err
@@ -150,7 +150,7 @@ func (f *composeFlags) write(cmd *cobra.Command, drafts []compose.Draft, reasons
 	if f.unproven {
 		next = "thymus scenario prove"
 	}
-	err := printTable(cmd.OutOrStdout(), fmt.Sprintf("%s\n%d of %d were written. Next, run: %s %s\n", table, written, len(drafts), next, report.Plain(f.out)))
+	err := printTable(cmd.OutOrStdout(), fmt.Sprintf("%s\n%d of %d were written. Next, run: %s %s\n", table, written, len(drafts), next, plain.Line(f.out)))
 	if err == nil && written < 2 {
 		return errVerdict
 	}

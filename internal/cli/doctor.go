@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/campaign"
 	"github.com/thymus-ops/thymus/internal/qualify/lab"
-	"github.com/thymus-ops/thymus/internal/qualify/report"
 )
 
 func doctorCommand() *cobra.Command {
@@ -43,7 +43,7 @@ type checkup struct {
 }
 
 func (c *checkup) say(mark, format string, args ...any) {
-	fmt.Fprintf(c, "%-8s %s\n", mark, strings.ReplaceAll(report.PlainLines(fmt.Sprintf(format, args...)), "\n", "\n         "))
+	fmt.Fprintf(c, "%-8s %s\n", mark, strings.ReplaceAll(plain.Lines(fmt.Sprintf(format, args...)), "\n", "\n         "))
 }
 
 func (c *checkup) lacks(err error) bool {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/thymus-ops/thymus/immunoorg"
 	"github.com/thymus-ops/thymus/internal/llm"
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/stats"
 	"github.com/thymus-ops/thymus/internal/train/arena"
@@ -119,7 +120,7 @@ func (f *evalFlags) evaluate(cmd *cobra.Command) (results []arena.Result, err er
 		for _, agent := range f.agents {
 			var result arena.Result
 			if m := models[agent]; m != nil {
-				cmd.PrintErrln(report.Plain(fmt.Sprintf("%s is playing %d episodes of level %d", m.Name, f.episodes, series.First.Level)))
+				cmd.PrintErrln(plain.Line(fmt.Sprintf("%s is playing %d episodes of level %d", m.Name, f.episodes, series.First.Level)))
 				result, err = arena.EvaluateModel(cmd.Context(), series, m, f.models.limit(m.Local))
 			} else {
 				result, err = arena.Evaluate(cmd.Context(), series, agent)
@@ -163,14 +164,14 @@ func (f *evalFlags) table(results []arena.Result) string {
 	row("WORLD", "LEVEL", "FAMILY", "AGENT", "REWARD", "CONTAINED", "TIME TO CONTAIN", "ORG EFFICIENCY", "DOWNTIME")
 	for _, r := range results {
 		m := r.Metrics
-		row(r.World, fmt.Sprint(r.Level), r.Family, report.Plain(r.Agent), plusMinus(m.TotalReward, 3),
+		row(r.World, fmt.Sprint(r.Level), r.Family, plain.Line(r.Agent), plusMinus(m.TotalReward, 3),
 			plusMinus(m.ThreatsContainedRatio, 3), plusMinus(m.TimeToContainment, 1), plusMinus(m.OrgEfficiency, 3), plusMinus(m.Downtime, 1))
 	}
 	fmt.Fprintf(&table, "\nMeans of %d episodes from seed %d, with 95%% confidence intervals.\n", results[0].Episodes, results[0].FirstSeed)
 	for _, r := range results {
 		if u := r.Usage; u != nil {
 			fmt.Fprintf(&table, "%s at level %d: tokens in/out %s, cost %s; %d of its %d actions were malformed.\n",
-				report.Plain(r.Agent), r.Level, report.Tokens(u.InputTokens, u.OutputTokens), report.Dollars(u.CostUSD), u.Malformed, r.Steps)
+				plain.Line(r.Agent), r.Level, report.Tokens(u.InputTokens, u.OutputTokens), report.Dollars(u.CostUSD), u.Malformed, r.Steps)
 		}
 	}
 	return table.String()

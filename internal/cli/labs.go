@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/campaign"
-	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 )
 
@@ -77,7 +77,7 @@ func (f *labFlags) connect(cmd *cobra.Command) (*docker.Engine, error) {
 	signal.Ignore(syscall.SIGPIPE) // a reader that goes away must not leave labs behind
 	engine, err := docker.Connect(cmd.Context(), f.context)
 	if err == nil {
-		cmd.PrintErrln("Engine:", report.Plain(engine.Info.String()))
+		cmd.PrintErrln("Engine:", plain.Line(engine.Info.String()))
 	}
 	return engine, err
 }

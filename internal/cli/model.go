@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/internal/llm"
-	"github.com/thymus-ops/thymus/internal/qualify/report"
+	"github.com/thymus-ops/thymus/internal/plain"
 )
 
 // modelFlags are those of the commands that can use language models.
@@ -49,7 +49,7 @@ func (f *modelFlags) limit(local bool) int {
 }
 
 func printEstimate(cmd *cobra.Command, m *llm.Model, use llm.Tokens) {
-	cmd.PrintErrln(report.Plain(fmt.Sprintf("Model: %s, %s", m.Name, m.Estimate(use))))
+	cmd.PrintErrln(plain.Line(fmt.Sprintf("Model: %s, %s", m.Name, m.Estimate(use))))
 }
 
 func preflight(cmd *cobra.Command, m *llm.Model) error {

@@ -43,7 +43,7 @@ func standIn(t *testing.T, pick func(question, field string, choices []string) s
 				continue
 			}
 			if answer[field] = "It is unhealthy. Inspect its logs."; property.Enum != nil {
-				answer[field] = pick(request.Messages[1].Content, field, property.Enum)
+				answer[field] = pick(request.Messages[len(request.Messages)-1].Content, field, property.Enum)
 			}
 			if answer[field] == "" {
 				http.Error(w, "no such model", http.StatusNotFound)
@@ -65,7 +65,7 @@ func answerKey(question, field string, choices []string) string {
 	switch {
 	case known:
 		return right
-	case strings.HasSuffix(question, "unhealthy ->"):
+	case question == "running, unhealthy":
 		return "broken"
 	}
 	return choices[0]

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
-	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 	"github.com/thymus-ops/thymus/internal/qualify/score"
 )
@@ -28,7 +28,7 @@ func newProgress(out io.Writer, namesAgents, live bool) *progress {
 
 func (p *progress) Say(message string) {
 	p.erase()
-	p.print(report.Plain(message) + "\n")
+	p.print(plain.Line(message) + "\n")
 	p.draw()
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/internal/docker"
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/campaign"
 	"github.com/thymus-ops/thymus/internal/qualify/proof"
-	"github.com/thymus-ops/thymus/internal/qualify/report"
 )
 
 func proveCommand() *cobra.Command {
@@ -76,11 +76,11 @@ func (f *labFlags) prove(cmd *cobra.Command, engine *docker.Engine, survey *camp
 func proofTable(results []proof.Result, dir string) string {
 	table, proven := "SCENARIO\tPROVEN\n", 0
 	for _, r := range results {
-		answer := "no: " + report.Plain(r.Reason)
+		answer := "no: " + plain.Line(r.Reason)
 		if r.Proven {
 			answer, proven = "yes", proven+1
 		}
 		table += r.ID + "\t" + answer + "\n"
 	}
-	return table + fmt.Sprintf("\n%d of %d are proven. Records: %s\n", proven, len(results), report.Plain(dir))
+	return table + fmt.Sprintf("\n%d of %d are proven. Records: %s\n", proven, len(results), plain.Line(dir))
 }

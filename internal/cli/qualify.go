@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/campaign"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
@@ -103,6 +104,6 @@ func (f *qualifyFlags) run(cmd *cobra.Command, args []string) error {
 	if progress.erase(); err != nil {
 		return err
 	}
-	table := report.ByScenario(summary) + fmt.Sprintf("\nIt took %.0f s. Report: %s\n", summary.Seconds, report.Plain(filepath.Join(f.Dir, report.PageFile)))
+	table := report.ByScenario(summary) + fmt.Sprintf("\nIt took %.0f s. Report: %s\n", summary.Seconds, plain.Line(filepath.Join(f.Dir, report.PageFile)))
 	return cmp.Or(printSummary(cmd, summary, f.asJSON, table), meets(summary, f.require))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
-	"github.com/thymus-ops/thymus/internal/qualify/report"
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/train/recording"
 )
 
@@ -97,7 +97,7 @@ func (v *viewer) page(n int) string {
 			fmt.Fprintf(&out, "Hidden: %s on %s\n", in.Vector, in.Host)
 		}
 	}
-	return report.PlainLines(out.String())
+	return plain.Lines(out.String())
 }
 
 func (v *viewer) browse(out io.Writer, n int) error {

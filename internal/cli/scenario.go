@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-ops/thymus/internal/qualify/report"
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 )
 
@@ -35,7 +35,7 @@ func scenarioCommand() *cobra.Command {
 				}
 				err := scenario.WriteNew(args[0], []byte(scenario.Starter))
 				if err == nil {
-					cmd.PrintErrln("Edit it, and then run: thymus scenario prove", report.Plain(args[0]))
+					cmd.PrintErrln("Edit it, and then run: thymus scenario prove", plain.Line(args[0]))
 				}
 				return err
 			},

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-ops/thymus/internal/qualify/report"
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 	"github.com/thymus-ops/thymus/internal/train/envs"
 	"github.com/thymus-ops/thymus/internal/train/worlds"
@@ -42,7 +42,7 @@ func validateCommand() *cobra.Command {
 			if problems = errors.Join(problems, err); problems != nil {
 				lines = append(lines, problems.Error())
 			}
-			if _, err := fmt.Fprintln(cmd.OutOrStdout(), report.PlainLines(strings.Join(lines, "\n"))); err != nil || problems == nil {
+			if _, err := fmt.Fprintln(cmd.OutOrStdout(), plain.Lines(strings.Join(lines, "\n"))); err != nil || problems == nil {
 				return err
 			}
 			return errVerdict

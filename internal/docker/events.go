@@ -19,9 +19,13 @@ type Event struct {
 }
 
 // Events subscribes before it returns. The function that it returns waits for the next event, and
-// fails for good once the stream has broken or ctx is done.
-func (e *Engine) Events(ctx context.Context) func() (Event, error) {
-	stream := e.api.Events(ctx, client.EventsListOptions{Filters: make(client.Filters).Add("type", KindContainer, KindNetwork)})
+// fails for good once the stream has broken or ctx is done. With no actions named, it gets them all.
+func (e *Engine) Events(ctx context.Context, actions ...string) func() (Event, error) {
+	filters := make(client.Filters).Add("type", KindContainer, KindNetwork)
+	if len(actions) > 0 {
+		filters.Add("event", actions...)
+	}
+	stream := e.api.Events(ctx, client.EventsListOptions{Filters: filters})
 	return func() (Event, error) {
 		select {
 		case err := <-stream.Err:

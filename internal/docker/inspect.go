@@ -26,6 +26,7 @@ type Container struct {
 	ExitCode      int
 	OOMKilled     bool
 	StartedAt     time.Time
+	FinishedAt    time.Time
 	RestartCount  int
 	RestartPolicy string // no, always, unless-stopped or on-failure
 	MaxRestarts   int    // under on-failure, or 0 for no limit
@@ -42,8 +43,9 @@ type Container struct {
 	terminal    bool
 }
 
-// Compose's labels hold the name by which others reach a container, and those of the services that it needs.
+// Compose's labels hold a container's project, the name by which others reach it, and those of the services that it needs.
 const (
+	ProjectLabel   = "com.docker.compose.project"
 	ServiceLabel   = "com.docker.compose.service"
 	DependsOnLabel = "com.docker.compose.depends_on"
 )
@@ -93,6 +95,7 @@ func (e *Engine) Inspect(ctx context.Context, ref string) (Container, error) {
 		c.Aliases = []string{service}
 	}
 	c.StartedAt, _ = time.Parse(time.RFC3339Nano, r.State.StartedAt) // zero if it never has
+	c.FinishedAt, _ = time.Parse(time.RFC3339Nano, r.State.FinishedAt)
 	for _, name := range c.Networks {
 		c.Aliases = append(c.Aliases, r.NetworkSettings.Networks[name].Aliases...)
 	}
@@ -132,6 +135,14 @@ func (c *Container) Settling() time.Duration {
 		return least
 	}
 	return max(least, time.Duration(c.Healthcheck.Retries+1)*c.Healthcheck.Interval)
+}
+
+// RecentRestarts returns its restart count, or 0 once it has stayed up for ten minutes. The engine never lowers the count.
+func (c *Container) RecentRestarts(now time.Time) int {
+	if c.Running && c.Status != "restarting" && now.Sub(c.StartedAt) > 10*time.Minute {
+		return 0
+	}
+	return c.RestartCount
 }
 
 // Faltering reports whether it still counts as healthy, though its last healthcheck failed.

@@ -14,7 +14,11 @@ import (
 type Question struct {
 	System, Text string
 	Fields       []Field
+	Examples     []Example
 }
+
+// An Example is put as an earlier turn. A small model follows those far better than a list in the question.
+type Example struct{ Text, Answer string }
 
 // A Field is one of some choices or, with none, a sentence or two.
 type Field struct {
@@ -47,7 +51,11 @@ func (m *Model) schema(fields []Field) *jsonschema.Schema {
 // Ask corrects an answer of the wrong form once. An error is the model's own failure, unless it is an
 // ErrOutage or ErrSpent. The tokens count either way.
 func (m *Model) Ask(ctx context.Context, q Question) (answer Answer, used Tokens, err error) {
-	used, err = m.Converse(ctx, []Message{{System, q.System}, {User, q.Text}}, Form{Schema: m.schema(q.Fields), Strict: true, Accept: func(given []byte) (err error) {
+	messages := []Message{{System, q.System}}
+	for _, e := range q.Examples {
+		messages = append(messages, Message{User, e.Text}, Message{Assistant, e.Answer})
+	}
+	used, err = m.Converse(ctx, append(messages, Message{User, q.Text}), Form{Schema: m.schema(q.Fields), Strict: true, Accept: func(given []byte) (err error) {
 		answer, err = parse(given, q.Fields)
 		return err
 	}})

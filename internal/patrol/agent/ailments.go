@@ -51,6 +51,10 @@ var (
 		title: "Container is unhealthy", state: isUnhealthy + "is failing", cause: "hang",
 		advice: "Inspect its health check output and logs. If the process is stuck, a restart may cure it.", remedy: "restart",
 	}
+	flapping = ailment{
+		title: "Container's health is flapping", state: "is flapping: its health check passes and fails by turns", cause: "unknown",
+		advice: "Inspect its health check output and logs, for what fails some of the time.",
+	}
 
 	diskFull = ailment{
 		state: isUnhealthy + "finds no space left on its disk", cause: "disk", category: "capacity",
@@ -78,8 +82,8 @@ var (
 	}
 )
 
-// loopingFrom is the restart count from which a restart is a pattern.
-const loopingFrom = 3
+// LoopingFrom is the restart count from which a restart is a pattern.
+const LoopingFrom = 3
 
 // ailmentOf judges by state alone, and returns nil for a container that is well.
 func ailmentOf(c *tools.Container) *ailment {
@@ -87,7 +91,7 @@ func ailmentOf(c *tools.Container) *ailment {
 	isService := c.HasHealthcheck || c.RestartPolicy == "always" || c.RestartPolicy == "unless-stopped"
 	down := c.Status == "dead" || c.Status == "exited" && (c.ExitCode != 0 || isService)
 	switch {
-	case c.Status == "restarting" || c.RestartCount >= loopingFrom && c.Status == "running":
+	case c.Status == "restarting" || c.RestartCount >= LoopingFrom && c.Status == "running":
 		return &crashLoop
 	case down && c.OOMKilled:
 		return &outOfMemory
@@ -101,6 +105,8 @@ func ailmentOf(c *tools.Container) *ailment {
 		return &detached
 	case c.Health == "unhealthy":
 		return &unhealthy
+	case c.Flapping:
+		return &flapping
 	}
 	return nil
 }

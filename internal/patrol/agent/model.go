@@ -18,7 +18,7 @@ import (
 type Model struct{ *llm.Model }
 
 // scaffoldVersion must rise when the evidence or the order of the questions changes.
-const scaffoldVersion = "3"
+const scaffoldVersion = "4"
 
 // Identity is complete once the model's preflight has passed.
 func (m Model) Identity() Identity {
@@ -63,33 +63,41 @@ func (m Model) Work(ctx context.Context, brief tools.Brief, kit Tools) (Result, 
 }
 
 func (v *interview) ask(ctx context.Context, text string, fields ...llm.Field) llm.Answer {
+	return v.put(ctx, llm.Question{System: systemPrompt, Text: text, Fields: fields}, text)
+}
+
+func (v *interview) put(ctx context.Context, q llm.Question, recorded string) llm.Answer {
 	if v.err != nil {
 		return nil
 	}
-	answer, used, err := v.model.Ask(ctx, llm.Question{System: systemPrompt, Text: text, Fields: fields})
+	answer, used, err := v.model.Ask(ctx, q)
 	v.used.Add(used)
 	if v.err = err; err == nil {
-		v.exchanges = append(v.exchanges, Exchange{time.Now().UTC(), text, answer})
+		v.exchanges = append(v.exchanges, Exchange{time.Now().UTC(), recorded, answer})
 	}
 	return answer
 }
 
 // judge leaves a container's name out, since that can only mislead. So containers in one state share one question.
-func (v *interview) judge(ctx context.Context, prompt string, c *tools.Container, fields ...llm.Field) llm.Answer {
+func (v *interview) judge(ctx context.Context, prompt statePrompt, c *tools.Container, fields ...llm.Field) llm.Answer {
 	state := "gone"
 	if c != nil {
 		state = strings.TrimPrefix(c.Line, c.Name+": ")
 	}
-	question := fmt.Sprintf(prompt, state)
+	question := prompt.task + "\n" + state
 	if v.judged[question] == nil {
-		v.judged[question] = v.ask(ctx, question, fields...)
+		q := llm.Question{System: systemPrompt + "\n" + prompt.task, Text: state, Fields: fields}
+		for _, example := range prompt.examples {
+			q.Examples = append(q.Examples, llm.Example{Text: example[0], Answer: example[1]})
+		}
+		v.judged[question] = v.put(ctx, q, question)
 	}
 	return v.judged[question]
 }
 
 func choice(name string, choices ...string) llm.Field { return llm.Field{Name: name, Choices: choices} }
 
-func (v *interview) isBroken(ctx context.Context, prompt string, c *tools.Container) bool {
+func (v *interview) isBroken(ctx context.Context, prompt statePrompt, c *tools.Container) bool {
 	return v.judge(ctx, prompt, c, choice("state", "working", "broken"))["state"] == "broken"
 }
 

@@ -14,7 +14,7 @@ import (
 type Rules struct{}
 
 // Identity names the agent. Raise the number when its behaviour changes.
-func (Rules) Identity() Identity { return Identity{Name: "rules", Fingerprint: Fingerprint("2")} }
+func (Rules) Identity() Identity { return Identity{Name: "rules", Fingerprint: Fingerprint("3")} }
 
 // Work does one job.
 func (Rules) Work(ctx context.Context, brief tools.Brief, kit Tools) (Result, error) {

@@ -67,9 +67,10 @@ func pick(all []docker.Container, name string) (*docker.Container, error) {
 func (b *Toolbox) list(ctx context.Context, call *Call, _ struct{}) error {
 	all, err := b.containers(ctx)
 	var lines []string
+	directory := NewDirectory(all)
 	call.Signs = map[string][]string{}
 	for i := range all {
-		v := b.view(&all[i], all)
+		v := b.view(&all[i], directory)
 		line := v.Line
 		if !v.InScope {
 			line += " (outside the scope of findings)"
@@ -88,7 +89,7 @@ func (b *Toolbox) inspect(ctx context.Context, call *Call, args Named) error {
 	if err != nil {
 		return err
 	}
-	v := b.view(c, all)
+	v := b.view(c, NewDirectory(all))
 	text, signs := b.details(c, &v, redact.For(all))
 	call.Output, call.Containers = text, []Container{v}
 	if len(signs) > 0 {

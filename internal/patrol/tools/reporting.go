@@ -198,6 +198,9 @@ func (b *Toolbox) propose(ctx context.Context, call *Call, w Wish) error {
 	finding := &s.Brief.Findings[0]
 	origin := govern.Origin{Finding: finding.ID, Investigation: s.ID, SymptomID: finding.ResourceID}
 	action, err := b.Governor.Propose(ctx, origin, c, w.Capability, b.Agent, w.Reason)
+	if errors.Is(err, govern.ErrRefused) {
+		return err
+	}
 	if errors.Is(err, govern.ErrNotAdvertised) {
 		return fmt.Errorf("refused: %w", err)
 	}

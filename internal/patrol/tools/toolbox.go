@@ -165,7 +165,7 @@ type Tool struct {
 var all = sync.OnceValue(func() []Tool { return append(readingTools(), reportingTools()...) })
 
 // revision must rise when a tool's output or refusals change.
-const revision = 2
+const revision = 3
 
 // Description is all that an agent is told of the tools, for its fingerprint.
 func Description() []byte { return must(json.Marshal([]any{revision, all()})) }

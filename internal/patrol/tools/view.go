@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/thymus-ops/thymus/internal/docker"
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
@@ -20,9 +19,10 @@ type Container struct {
 	Health         string // empty unless it runs and has a healthcheck
 	HasHealthcheck bool
 	ExitCode       int
-	RestartCount   int
+	RestartCount   int // or 0 once it has stayed up for a while
 	RestartPolicy  string
 	OOMKilled      bool
+	Flapping       bool
 	CPUs           float64  // its limit, or 0
 	MemoryMiB      int      // likewise
 	LastCheck      string   // what its last healthcheck said, if that failed; only inspect_container gives it
@@ -37,11 +37,14 @@ type Container struct {
 // OwnLabels starts the labels by which Thymus knows its own objects. Agents never see them.
 const OwnLabels = "io.thymus."
 
-func (b *Toolbox) view(c *docker.Container, others []docker.Container) Container {
+// CampaignLabel is on every object that qualification creates.
+const CampaignLabel = OwnLabels + "campaign"
+
+func (b *Toolbox) view(c *docker.Container, others Directory) Container {
 	v := Container{
 		Name: c.Name, InScope: b.InScope(c.Name), Status: c.Status, HasHealthcheck: c.Healthcheck != nil,
-		ExitCode: c.ExitCode, RestartCount: c.RestartCount, RestartPolicy: c.RestartPolicy, OOMKilled: c.OOMKilled, CPUs: float64(c.Limits.NanoCPUs) / 1e9, MemoryMiB: int(c.Limits.Memory >> 20),
-		Detached: c.Detached(), RefersTo: references(c, others), Capabilities: govern.Advertised(c),
+		ExitCode: c.ExitCode, RestartCount: c.RecentRestarts(b.Host.Now()), RestartPolicy: c.RestartPolicy, OOMKilled: c.OOMKilled, CPUs: float64(c.Limits.NanoCPUs) / 1e9, MemoryMiB: int(c.Limits.Memory >> 20),
+		Flapping: c.Flapping(), Detached: c.Detached(), RefersTo: others.References(c), Capabilities: govern.Advertised(c),
 	}
 	var phrases []string
 	say := func(applies, wrong bool, format string, args ...any) {
@@ -61,33 +64,12 @@ func (b *Toolbox) view(c *docker.Container, others []docker.Container) Container
 	say(c.Status == "exited" || c.Status == "restarting", c.ExitCode != 0, "exit code %d", c.ExitCode)
 	say(c.OOMKilled, true, "killed for lack of memory")
 	say(v.Health != "", v.Health == "unhealthy", "%s", v.Health)
-	say(c.Flapping(), true, "flapping")
+	say(v.Flapping, true, "flapping")
 	say(running && c.Healthcheck == nil, false, "no healthcheck")
-	say(c.RestartCount > 0, true, "restart count %d", c.RestartCount)
+	say(v.RestartCount > 0, true, "restart count %d", v.RestartCount)
 	say(v.Detached, true, "on no network")
 	v.Line = c.Name + ": " + strings.Join(phrases, ", ")
 	return v
-}
-
-// references finds the other containers whose names a container uses as whole words.
-func references(c *docker.Container, others []docker.Container) (names []string) {
-	text := slices.Concat(c.Command, c.Env, []string{c.Labels[docker.DependsOnLabel]})
-	if c.Healthcheck != nil {
-		text = append(text, c.Healthcheck.Exec)
-	}
-	words := map[string]bool{}
-	for word := range strings.FieldsFuncSeq(strings.Join(text, " "), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
-	}) {
-		words[word] = true
-	}
-	for i := range others {
-		other := &others[i]
-		if other.ID != c.ID && (words[other.Name] || slices.ContainsFunc(other.Aliases, func(alias string) bool { return words[alias] })) {
-			names = append(names, other.Name)
-		}
-	}
-	return names
 }
 
 const maxLabels = 20

@@ -18,7 +18,7 @@ import (
 
 // Every object that Thymus creates has the campaign label. Their values are random, and give nothing away.
 const (
-	campaignLabel = tools.OwnLabels + "campaign"
+	campaignLabel = tools.CampaignLabel
 	labLabel      = tools.OwnLabels + "lab"
 )
 

@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"fmt"
 
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/score"
 )
@@ -49,7 +50,7 @@ func WriteJUnit(path string, s *pool.Summary) error {
 	}
 	for _, a := range s.Agents {
 		for _, v := range a.Verdicts {
-			c := junitCase{Name: scenarioLabel(&a, &v), Class: a.Label, Output: Plain(a.Verdict)}
+			c := junitCase{Name: scenarioLabel(&a, &v), Class: a.Label, Output: plain.Line(a.Verdict)}
 			add(c, !v.AllPassed(), fmt.Sprintf("%d of %d runs passed", v.Passed, v.Planned), setbacks[pool.Subject{Fingerprint: a.Fingerprint, Digest: v.Digest}])
 		}
 		for _, v := range a.Suites {

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"sync"
 
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 	"github.com/thymus-ops/thymus/internal/qualify/score"
@@ -22,7 +23,7 @@ var (
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"agentTable": agentTable, "pairTable": pairTable, "scenarioTable": scenarioTable, "suiteTable": suiteTable, "chart": chartOf,
-		"reasons": reasons, "remarks": remarks, "stories": stories, "plain": Plain, "lines": PlainLines,
+		"reasons": reasons, "remarks": remarks, "stories": stories, "plain": plain.Line, "lines": plain.Lines,
 		"style":   func() template.CSS { return template.CSS(pageStyle) },
 		"omitted": func(s *pool.Summary) int { return max(0, len(s.Runs)-maxStories) },
 	}).Parse(pageSource))

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
 )
 
@@ -59,7 +60,7 @@ func remarks(s *pool.Summary) (all []string) {
 
 func bullets(items []string) (text string) {
 	for _, item := range items {
-		text += "- " + Plain(item) + "\n"
+		text += "- " + plain.Line(item) + "\n"
 	}
 	return text
 }
@@ -71,15 +72,15 @@ func ByScenario(s *pool.Summary) string {
 		a := &s.Agents[i]
 		table := scenarioTable(a).String()
 		if len(s.Agents) > 1 {
-			table = Plain(a.Label) + "\n" + table
+			table = plain.Line(a.Label) + "\n" + table
 		}
 		if len(a.Suites) > 0 {
 			table += "\n" + suiteTable(a.Suites).String()
 		}
-		parts = append(parts, table, Plain(a.Verdict)+"\n"+bullets(reasons(a)))
+		parts = append(parts, table, plain.Line(a.Verdict)+"\n"+bullets(reasons(a)))
 	}
 	if len(s.Agents) > 1 {
-		parts = append(parts, agentTable(s).String(), pairTable(s).String(), Plain(s.Choice())+"\n")
+		parts = append(parts, agentTable(s).String(), pairTable(s).String(), plain.Line(s.Choice())+"\n")
 	}
 	return withRemarks(s, parts)
 }
@@ -91,10 +92,10 @@ func ByAgent(s *pool.Summary) string {
 		parts = append(parts, suiteTable(s.Suites).String())
 	}
 	for _, a := range s.Agents {
-		verdicts += Plain(a.Verdict) + "\n"
+		verdicts += plain.Line(a.Verdict) + "\n"
 	}
 	if len(s.Agents) > 1 {
-		parts, verdicts = append(parts, pairTable(s).String()), verdicts+Plain(s.Choice())+"\n"
+		parts, verdicts = append(parts, pairTable(s).String()), verdicts+plain.Line(s.Choice())+"\n"
 	}
 	return withRemarks(s, append(parts, verdicts))
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/score"
 	"github.com/thymus-ops/thymus/internal/stats"
@@ -23,7 +24,7 @@ func (t table) String() string {
 	out.WriteString(strings.ToUpper(strings.Join(t.Columns, "\t")) + "\n")
 	for _, row := range t.Rows {
 		for i, cell := range row {
-			row[i] = Plain(cell)
+			row[i] = plain.Line(cell)
 		}
 		out.WriteString(strings.Join(row, "\t") + "\n")
 	}

@@ -5,30 +5,9 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-	"unicode"
+
+	"github.com/thymus-ops/thymus/internal/plain"
 )
-
-// Plain makes text from a container, a file or an agent safe for one line of a terminal.
-func Plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		switch {
-		case unicode.IsSpace(r):
-			return ' '
-		case !unicode.IsPrint(r):
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
-// PlainLines keeps a text's lines, and nothing in them that a terminal would obey.
-func PlainLines(text string) string {
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		lines[i] = Plain(line)
-	}
-	return strings.Join(lines, "\n")
-}
 
 // ending is for a program's output, whose answer comes last.
 func ending(text string) string {
@@ -52,7 +31,7 @@ func (p *markdown) line(format string, args ...any) {
 		switch arg.(type) {
 		case int, float64, bool:
 		default:
-			args[i] = autolink.ReplaceAllString(markdownEscaper.Replace(Plain(fmt.Sprint(arg))), `$1\$2`)
+			args[i] = autolink.ReplaceAllString(markdownEscaper.Replace(plain.Line(fmt.Sprint(arg))), `$1\$2`)
 		}
 	}
 	fmt.Fprintf(p, format+"\n", args...)
@@ -62,7 +41,7 @@ func (p *markdown) line(format string, args ...any) {
 func (p *markdown) verbatim(text string) {
 	p.WriteString("\n")
 	for line := range strings.SplitSeq(text, "\n") {
-		p.WriteString("    " + Plain(line) + "\n")
+		p.WriteString("    " + plain.Line(line) + "\n")
 	}
 }
 
