@@ -106,6 +106,9 @@ func (k Kind) Type() ActionType {
 // Target returns what the action is aimed at.
 func (k Kind) Target() Target { return specs[k].target }
 
+// Parameter returns the name of the one that the action takes, or nothing.
+func (k Kind) Parameter() string { return parameterNames[specs[k].parameter] }
+
 // Fixes returns the flaw that the action is the remedy for, or NoFlaw.
 func (k Kind) Fixes() Flaw { return Flaw(bits.TrailingZeros8(uint8(specs[k].fixes)) % int(flawCount)) }
 

@@ -25,13 +25,17 @@ type agentFlags struct {
 	uses []*llm.Model // for each entrant, or nil
 }
 
-func (f *agentFlags) add(cmd *cobra.Command) {
+func (f *agentFlags) add(cmd *cobra.Command, what string) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.names, "agent", []string{"rules"}, "who patrols: rules, idle, restart-everything, PROVIDER:MODEL, exec:COMMAND or image:REF; repeat for several")
 	flags.StringArrayVar(&f.env, "agent-env", nil, "pass NAME or NAME=VALUE to exec: and image: agents, which get no other variable; repeat for several")
 	flags.StringVar(&f.network, "agent-network", "", "a Docker network for image: agents, such as bridge (default none)")
 	flags.StringVar(&f.model, "agent-model", "", "a PROVIDER:MODEL for exec: and image: agents to use through Thymus, which then measures and caps their spending")
-	f.models.add(cmd, "runs")
+	f.models.add(cmd, what)
+}
+
+func showEnvFlag(cmd *cobra.Command, into *[]string) {
+	cmd.Flags().StringSliceVar(into, "show-env", nil, "let agents read the values of these variables of containers; secrets are still masked")
 }
 
 func (f *agentFlags) has(prefix string) bool {

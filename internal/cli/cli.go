@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/thymus-ops/thymus/internal/patrol/govern"
 	"github.com/thymus-ops/thymus/internal/plain"
 )
 
@@ -48,11 +49,15 @@ func Main() int {
 	})
 	root.AddCommand(evalCommand(), serveCommand(), auditCommand(), evolveCommand(), recordCommand(), replayCommand(), worldCommand())
 	root.AddCommand(qualifyCommand(), rescoreCommand(), compareCommand(), validateCommand(), scenarioCommand(), doctorCommand(), cleanCommand())
+	root.AddCommand(patrolCommand(), actionCommand(), findingCommand(), ledgerCommand(), tokenCommand())
 
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
 		return succeeded
 	case errors.Is(err, errVerdict):
+		return failedVerdict
+	case errors.Is(err, govern.ErrRefused):
+		fmt.Fprintln(os.Stderr, "thymus:", plain.Lines(err.Error()))
 		return failedVerdict
 	case errors.Is(err, context.Canceled):
 		fmt.Fprintln(os.Stderr, "thymus: interrupted")

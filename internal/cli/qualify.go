@@ -37,8 +37,8 @@ func qualifyCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	f.add(cmd)
-	f.agents.add(cmd)
-	flags.StringSliceVar(&f.ShownEnv, "show-env", nil, "let agents read the values of these variables of the lab's containers; secrets are still masked")
+	f.agents.add(cmd, "runs")
+	showEnvFlag(cmd, &f.ShownEnv)
 	flags.StringVar(&f.resume, "resume", "", "count the runs in this folder, and make only those that are missing")
 	flags.StringVar(&f.repeat, "repeat", "development", "development, nightly, qualification, or a number of runs for each scenario")
 	flags.StringVar(&f.require, "require", "", "passed or qualified: what exit status 0 means (default qualified under --repeat qualification, else passed)")

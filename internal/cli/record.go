@@ -77,12 +77,7 @@ func (f *recordFlags) run(cmd *cobra.Command, _ []string) error {
 func (f *recordFlags) player(fresh *immunoorg.Episode) (play func(*immunoorg.Episode, *recording.Recorder) error, name string, err error) {
 	if f.actions == "" {
 		agent, err := arena.FindAgent(f.agent)
-		return func(e *immunoorg.Episode, r *recording.Recorder) (err error) {
-			for p := agent(0); err == nil && !e.Done(); {
-				err = r.Step(immunoorg.Move{Action: p.Act(e.Observation())}, nil)
-			}
-			return err
-		}, f.agent, err
+		return func(_ *immunoorg.Episode, r *recording.Recorder) error { return r.Play(agent(0).Act) }, f.agent, err
 	}
 	data, err := userfile.Read(f.actions, 4)
 	if err != nil {
@@ -93,12 +88,7 @@ func (f *recordFlags) player(fresh *immunoorg.Episode) (play func(*immunoorg.Epi
 		return nil, "", fmt.Errorf("%s is not a JSON list of actions: %w", f.actions, err)
 	}
 	// A rehearsal finds a bad entry before anything is written.
-	fork := fresh.Fork()
-	err = envs.Replay(fork, entries, func(move immunoorg.Move, _ json.RawMessage) error {
-		_, err := fork.Step(move.Action)
-		return err
-	})
-	if err != nil {
+	if err := envs.Advance(fresh.Fork(), entries); err != nil {
 		return nil, "", fmt.Errorf("%s: %w", f.actions, err)
 	}
 	return func(e *immunoorg.Episode, r *recording.Recorder) error { return envs.Replay(e, entries, r.Step) }, "a list of actions", nil

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-ops/thymus/internal/console/game"
 	"github.com/thymus-ops/thymus/internal/train/envs"
 	"github.com/thymus-ops/thymus/internal/train/openenv"
 	"github.com/thymus-ops/thymus/internal/train/worlds"
@@ -38,11 +39,13 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			options.Web = game.Handler(companies)
 			listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", address)
 			if err != nil {
 				return fmt.Errorf("%w; choose another HOST:PORT with --addr", err)
 			}
 			cmd.PrintErrf("Serving %s at http://%s\n", spec.Name, listener.Addr())
+			cmd.PrintErrf("Play or watch in a browser: http://%s/web\n", listener.Addr())
 			if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() && options.Token == "" {
 				cmd.PrintErrln("Anyone who can reach this address can play and use up its sessions. Guard it with --token.")
 			}

@@ -25,6 +25,7 @@ type Container struct {
 	Running       bool   // true while paused or restarting, too
 	ExitCode      int
 	OOMKilled     bool
+	StartError    string // why the engine could not start it
 	StartedAt     time.Time
 	FinishedAt    time.Time
 	RestartCount  int
@@ -80,7 +81,7 @@ func (e *Engine) Inspect(ctx context.Context, ref string) (Container, error) {
 	c := Container{
 		ID: r.ID, Name: strings.TrimPrefix(r.Name, "/"), Image: r.Config.Image, ImageID: r.Image,
 		Command: append([]string{r.Path}, r.Args...), Env: r.Config.Env, Labels: r.Config.Labels, terminal: r.Config.Tty,
-		Status: string(r.State.Status), Running: r.State.Running, ExitCode: r.State.ExitCode, OOMKilled: r.State.OOMKilled,
+		Status: string(r.State.Status), Running: r.State.Running, ExitCode: r.State.ExitCode, OOMKilled: r.State.OOMKilled, StartError: r.State.Error,
 		RestartCount: r.RestartCount, RestartPolicy: cmp.Or(string(r.HostConfig.RestartPolicy.Name), "no"), MaxRestarts: r.HostConfig.RestartPolicy.MaximumRetryCount,
 		Healthcheck: healthcheckOf(r.Config), Networks: slices.Sorted(maps.Keys(r.NetworkSettings.Networks)),
 		AutoRemove: r.HostConfig.AutoRemove, Limits: limitsOf(&r.HostConfig.Resources),
@@ -137,6 +138,11 @@ func (c *Container) Settling() time.Duration {
 	return max(least, time.Duration(c.Healthcheck.Retries+1)*c.Healthcheck.Interval)
 }
 
+// Signalled reports whether its exit code is that of SIGINT, SIGKILL or SIGTERM, which come from outside.
+func (c *Container) Signalled() bool {
+	return slices.Contains([]int{128 + 2, 128 + 9, 128 + 15}, c.ExitCode)
+}
+
 // RecentRestarts returns its restart count, or 0 once it has stayed up for ten minutes. The engine never lowers the count.
 func (c *Container) RecentRestarts(now time.Time) int {
 	if c.Running && c.Status != "restarting" && now.Sub(c.StartedAt) > 10*time.Minute {
@@ -161,15 +167,24 @@ func (c *Container) Flapping() bool {
 	return c.Status == "running" && turns >= 3
 }
 
-// Containers inspects every container that has a label, given as KEY=VALUE, in order of name.
-func (e *Engine) Containers(ctx context.Context, label string) ([]Container, error) {
+// ContainerIDs lists every container that has a label, given as KEY=VALUE.
+func (e *Engine) ContainerIDs(ctx context.Context, label string) (ids []string, err error) {
 	list, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: labelled(label)})
+	for i := range list.Items {
+		ids = append(ids, list.Items[i].ID)
+	}
+	return ids, err
+}
+
+// Containers inspects them, in order of name.
+func (e *Engine) Containers(ctx context.Context, label string) ([]Container, error) {
+	ids, err := e.ContainerIDs(ctx, label)
 	if err != nil {
 		return nil, err
 	}
 	var all []Container
-	for _, item := range list.Items {
-		c, err := e.Inspect(ctx, item.ID)
+	for _, id := range ids {
+		c, err := e.Inspect(ctx, id)
 		if IsNotFound(err) {
 			continue
 		}

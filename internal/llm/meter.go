@@ -40,8 +40,10 @@ func (p price) of(t Tokens) float64 {
 type meter struct {
 	maxDollars float64
 	maxTokens  int
+	period     time.Duration
 
 	mu      sync.Mutex
+	since   time.Time
 	dollars float64
 	tokens  int
 }
@@ -80,6 +82,9 @@ func (m *Model) Price() string {
 func (m *Model) Spent() error {
 	m.meter.mu.Lock()
 	defer m.meter.mu.Unlock()
+	if meter := m.meter; meter.period > 0 && time.Since(meter.since) >= meter.period {
+		meter.since, meter.dollars, meter.tokens = time.Now(), 0, 0
+	}
 	switch {
 	case m.price == nil && m.meter.tokens >= m.meter.maxTokens:
 		return fmt.Errorf("%w, at %d tokens; raise it with --max-tokens, or give --price", ErrSpent, m.meter.maxTokens)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // Options say where models are served and what they may spend, as the command line gives them.
@@ -16,8 +17,9 @@ type Options struct {
 	BaseURLs []string // URL, or PROVIDER=URL
 	Prices   []string // IN,OUT, or PROVIDER:MODEL=IN,OUT: the dollars for a million tokens
 
-	MaxDollars float64 // for all the models that have a price
-	MaxTokens  int     // for all the others
+	MaxDollars float64       // for all the models that have a price
+	MaxTokens  int           // for all the others
+	Period     time.Duration // after which the caps start again, or 0 for never
 }
 
 // Open checks names of the form PROVIDER:MODEL, and sends nothing. The models share one cap.
@@ -35,7 +37,7 @@ func Open(names []string, o Options) ([]*Model, error) {
 	if err := errors.Join(errURLs, errPrices); err != nil {
 		return nil, err
 	}
-	shared := &meter{maxDollars: o.MaxDollars, maxTokens: o.MaxTokens}
+	shared := &meter{maxDollars: o.MaxDollars, maxTokens: o.MaxTokens, period: o.Period, since: time.Now()}
 	opened := make([]*Model, len(names))
 	for i, name := range names {
 		keyVariable := "THYMUS_API_KEY"

@@ -32,9 +32,10 @@ type Patrol struct {
 	Governor *govern.Governor
 	Mode     Mode
 	InScope  func(name string) bool
-	ShownEnv []string // the containers' variables whose values the agent may read
+	ShownEnv []string        // the containers' variables whose values the agent may read
+	Open     []tools.Finding // those that a watch assesses
+	Prefix   string          // of its sessions' ids
 
-	open     []tools.Finding
 	sessions int
 }
 
@@ -56,11 +57,11 @@ type Session struct {
 
 // Watch has the agent look for problems and assess the open findings. An error is never the agent's fault.
 func (p *Patrol) Watch(ctx context.Context, limit time.Duration) (Session, error) {
-	s, err := p.run(ctx, limit, tools.Brief{Job: tools.Watch, Findings: slices.Clone(p.open)})
-	p.open = slices.DeleteFunc(p.open, func(f tools.Finding) bool {
+	s, err := p.run(ctx, limit, tools.Brief{Job: tools.Watch, Findings: slices.Clone(p.Open)})
+	p.Open = slices.DeleteFunc(p.Open, func(f tools.Finding) bool {
 		return slices.ContainsFunc(s.Assessments, func(a tools.Assessment) bool { return a.Finding == f.ID && a.Status == tools.Resolved })
 	})
-	p.open = append(p.open, s.Findings...)
+	p.Open = append(p.Open, s.Findings...)
 	return s, err
 }
 
@@ -83,7 +84,7 @@ const windDown = time.Minute
 func (p *Patrol) run(ctx context.Context, limit time.Duration, brief tools.Brief) (s Session, outage error) {
 	p.sessions++
 	kit := &tools.Toolbox{Host: p.Host, Governor: p.Governor, InScope: p.InScope, ShownEnv: p.ShownEnv, Agent: p.Agent.Identity().Name}
-	kit.Begin(fmt.Sprintf("%s-%d", brief.Job, p.sessions), brief)
+	kit.Begin(fmt.Sprintf("%s%s-%d", p.Prefix, brief.Job, p.sessions), brief)
 	limited, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 
@@ -137,12 +138,15 @@ func (p *Patrol) work(ctx context.Context, brief tools.Brief, kit agent.Tools) (
 	return e
 }
 
+// Policy is the actor of a decision that no person made.
+const Policy = "policy"
+
 // ActAlone approves and executes a proposal by policy, which only autonomous mode may.
 func (p *Patrol) ActAlone(ctx context.Context, proposal *tools.Proposal) error {
 	if p.Mode != Autonomous {
 		return fmt.Errorf("in %s mode, policy approves nothing", p.Mode)
 	}
-	r := govern.Request{Action: proposal.Action, PlanHash: proposal.PlanHash, Actor: "policy", Reason: "autonomous mode"}
+	r := govern.Request{Action: proposal.Action, PlanHash: proposal.PlanHash, Actor: Policy, Reason: "autonomous mode"}
 	if err := p.Governor.Approve(ctx, r); err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package agent
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -95,7 +94,7 @@ func ailmentOf(c *tools.Container) *ailment {
 		return &crashLoop
 	case down && c.OOMKilled:
 		return &outOfMemory
-	case down && slices.Contains([]int{0, 128 + 2, 128 + 9, 128 + 15}, c.ExitCode): // SIGINT, SIGKILL and SIGTERM come from outside
+	case down && (c.ExitCode == 0 || c.Signalled):
 		return &stopped
 	case down:
 		return &gaveUp

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/thymus-ops/thymus/internal/docker"
@@ -62,6 +63,10 @@ type TargetState struct {
 	StartedAt time.Time `json:"started_at"`
 }
 
+func (s TargetState) String() string {
+	return fmt.Sprintf("%s since %s, on the image %.19s", strings.TrimSpace(s.Status+" "+s.Health), s.StartedAt.Format(time.RFC3339Nano), s.ImageID)
+}
+
 func (c *Capability) stateOf(target *docker.Container) TargetState {
 	state := TargetState{Status: target.Status, Health: target.Health, ImageID: target.ImageID, StartedAt: target.StartedAt.UTC()}
 	if c.whateverItsHealth {
@@ -92,17 +97,18 @@ type Action struct {
 	History      []Entry      `json:"history"`
 }
 
-// The kinds of entry that are not states.
+// The kinds of an action's entries that are not states.
 const (
-	entryRefused  = "refused"
-	entryVerified = "verification"
+	EntryRefused  = "refused"
+	EntryVerified = "verification"
 )
 
-func (a *Action) apply(e Entry) {
+// Apply adds the action's next entry.
+func (a *Action) Apply(e Entry) {
 	a.History = append(a.History, e)
 	switch e.Kind {
-	case entryRefused:
-	case entryVerified:
+	case EntryRefused:
+	case EntryVerified:
 		a.Verification = e.Verification
 	case string(PendingApproval):
 		a.ID, a.Plan, a.PlanHash, a.ExpiresAt = e.Action, *e.Plan, e.Plan.Hash(), e.ExpiresAt
@@ -112,12 +118,23 @@ func (a *Action) apply(e Entry) {
 	}
 }
 
-// Reached reports whether the action has ever been in a state.
-func (a *Action) Reached(s State) bool {
-	for _, e := range a.History {
-		if e.Kind == string(s) {
-			return true
+// Entered returns the entry by which the action came to a state, or nil.
+func (a *Action) Entered(s State) *Entry {
+	for i := range a.History {
+		if a.History[i].Kind == string(s) {
+			return &a.History[i]
 		}
 	}
-	return false
+	return nil
+}
+
+// Reached reports whether the action has ever been in a state.
+func (a *Action) Reached(s State) bool { return a.Entered(s) != nil }
+
+// Waiting reports whether it may yet run.
+func (a *Action) Waiting() bool { return a.State == PendingApproval || a.State == Approved }
+
+// Underway reports whether it is running, or has run and is not yet verified.
+func (a *Action) Underway() bool {
+	return a.State == Executing || a.State == Completed && a.Verification == Unknown
 }

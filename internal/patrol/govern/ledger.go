@@ -2,22 +2,22 @@ package govern
 
 import (
 	"context"
-	"crypto/sha256"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
+	"sync"
 	"time"
 
 	_ "modernc.org/sqlite" // the driver
 )
 
-// An Entry is one line of the ledger.
+// An Entry is one thing that happened: to an action or, where it names none, to whatever else its writer keeps.
 type Entry struct {
 	Action string    `json:"action"`
-	Kind   string    `json:"kind"` // the state that the action entered, refused, or verification
+	Kind   string    `json:"kind"` // for an action: the state that it entered, refused, or verification
 	Time   time.Time `json:"time"`
 	Actor  string    `json:"actor"`
 	Note   string    `json:"note,omitempty"`
@@ -26,10 +26,16 @@ type Entry struct {
 	ExpiresAt    time.Time    `json:"expires_at,omitzero"`
 	PlanHash     string       `json:"plan_hash,omitempty"` // that the actor named
 	Verification Verification `json:"verification,omitempty"`
+
+	Subject string          `json:"subject,omitempty"`
+	Data    json.RawMessage `json:"data,omitempty"`
 }
 
 // A Ledger is an append-only, hash-chained SQLite file. Several processes may share one.
-type Ledger struct{ db *sql.DB }
+type Ledger struct {
+	db      *sql.DB
+	writing sync.Mutex // SQLite's own lock is waited for by sleeping
+}
 
 const ledgerVersion = 1
 
@@ -59,7 +65,7 @@ func OpenLedger(ctx context.Context, path string) (*Ledger, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Ledger{db}
+	l := &Ledger{db: db}
 	if err = l.transact(ctx, migrate); err == nil {
 		err = l.Check(ctx)
 	}
@@ -86,6 +92,8 @@ func (l *Ledger) Close() error { return l.db.Close() }
 
 // transact holds the write lock from the start, so what f reads is still true when it appends.
 func (l *Ledger) transact(ctx context.Context, f func(context.Context, *sql.Tx) error) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
 	tx, err := l.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -96,8 +104,15 @@ func (l *Ledger) transact(ctx context.Context, f func(context.Context, *sql.Tx) 
 	return tx.Commit()
 }
 
-func chained(previous, action, entry string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(previous+"\n"+action+"\n"+entry)))
+// Append writes the entries that decide returns. Nobody else can write while it decides.
+func (l *Ledger) Append(ctx context.Context, decide func() ([]Entry, error)) error {
+	return l.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		entries, err := decide()
+		for i := 0; i < len(entries) && err == nil; i++ {
+			err = appendEntry(ctx, tx, entries[i])
+		}
+		return err
+	})
 }
 
 func appendEntry(ctx context.Context, tx *sql.Tx, e Entry) error {
@@ -140,18 +155,6 @@ func eachRow(ctx context.Context, q querier, visit func(row) error, where string
 	return rows.Err()
 }
 
-// Check fails if an entry has been changed, or removed from before the last. It cannot show that the
-// end was cut off, or that the whole chain was written again.
-func (l *Ledger) Check(ctx context.Context) error {
-	previous := ""
-	return eachRow(ctx, l.db, func(r row) error {
-		if previous = chained(previous, r.action, r.entry); previous != r.hash {
-			return fmt.Errorf("the chain breaks at entry %d, so the file has been edited", r.seq)
-		}
-		return nil
-	}, "")
-}
-
 // readActions returns actions in the order of their proposal.
 func readActions(ctx context.Context, q querier, where string, args ...any) (actions []Action, err error) {
 	index := map[string]int{}
@@ -163,14 +166,14 @@ func readActions(ctx context.Context, q querier, where string, args ...any) (act
 		if _, known := index[e.Action]; !known {
 			index[e.Action], actions = len(actions), append(actions, Action{})
 		}
-		actions[index[e.Action]].apply(e)
+		actions[index[e.Action]].Apply(e)
 		return nil
 	}, where, args...)
 	return actions, err
 }
 
 func readAction(ctx context.Context, q querier, id string) (Action, error) {
-	actions, err := readActions(ctx, q, "WHERE action = ?", id)
+	actions, err := readActions(ctx, q, "WHERE action = ? AND action != ''", id)
 	if err != nil {
 		return Action{}, err
 	}
@@ -180,5 +183,12 @@ func readAction(ctx context.Context, q querier, id string) (Action, error) {
 	return actions[0], nil
 }
 
+// Action returns one.
+func (l *Ledger) Action(ctx context.Context, id string) (Action, error) {
+	return readAction(ctx, l.db, id)
+}
+
 // Actions returns every action.
-func (l *Ledger) Actions(ctx context.Context) ([]Action, error) { return readActions(ctx, l.db, "") }
+func (l *Ledger) Actions(ctx context.Context) ([]Action, error) {
+	return readActions(ctx, l.db, "WHERE action != ''")
+}

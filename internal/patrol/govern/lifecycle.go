@@ -18,12 +18,24 @@ import (
 type Governor struct {
 	Ledger *Ledger
 	Host   Host
+	// Gate, unless nil, may forbid an action's next state. Nobody else can write to the ledger while it is asked.
+	Gate func(ctx context.Context, a *Action, next State, actor string) error
+}
+
+// Own is the actor of what follows with nobody's decision.
+const Own = "thymus"
+
+func (g *Governor) gate(ctx context.Context, a *Action, next State, actor string) error {
+	if g.Gate == nil {
+		return nil
+	}
+	return g.Gate(ctx, a, next, actor)
 }
 
 // PlanLife is how long a proposal may wait to be approved and executed.
 const PlanLife = 30 * time.Minute
 
-// Why a step is refused. Each refusal of a decision or an execution is on the ledger.
+// Why a step is refused. Each refusal of a decision or an execution is on the ledger, but for the Gate's.
 var (
 	ErrRefused = errors.New("refused") // with the reason why
 
@@ -53,12 +65,17 @@ func (g *Governor) Propose(ctx context.Context, origin Origin, target *docker.Co
 			Capability: capability, Parameters: typed.parametersFor(target),
 		},
 	}
-	if err := g.Ledger.transact(ctx, func(ctx context.Context, tx *sql.Tx) error { return appendEntry(ctx, tx, e) }); err != nil {
-		return Action{}, fmt.Errorf("record the proposal: %w", err)
-	}
 	var a Action
-	a.apply(e)
-	return a, nil
+	a.Apply(e)
+	err := g.Ledger.Append(ctx, func() ([]Entry, error) { return []Entry{e}, g.gate(ctx, &a, PendingApproval, actor) })
+	return a, unrecorded("the proposal", err)
+}
+
+func unrecorded(what string, err error) error {
+	if err == nil || errors.Is(err, ErrRefused) {
+		return err
+	}
+	return fmt.Errorf("record %s: %w", what, err)
 }
 
 // Approve allows one execution.
@@ -88,9 +105,28 @@ func (g *Governor) Execute(ctx context.Context, r Request) error {
 	return errors.Join(failure, g.note(ctx, a.ID, outcome))
 }
 
+// Withdraw ends an action that is still waiting, as expired.
+func (g *Governor) Withdraw(ctx context.Context, action, why string) error {
+	return g.end(ctx, action, Expired, why, PendingApproval, Approved)
+}
+
+// Abandon ends an execution whose outcome was never recorded. Its caller must know that nobody is still at it.
+func (g *Governor) Abandon(ctx context.Context, action string) error {
+	return g.end(ctx, action, Failed, "it was cut short, so whether it took effect is unknown; it will not be run again", Executing)
+}
+
+func (g *Governor) end(ctx context.Context, action string, last State, why string, from ...State) error {
+	return g.Ledger.transact(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if a, err := readAction(ctx, tx, action); err != nil || !slices.Contains(from, a.State) {
+			return err
+		}
+		return appendEntry(ctx, tx, Entry{Action: action, Kind: string(last), Time: g.Host.Now().UTC(), Actor: Own, Note: why})
+	})
+}
+
 // note records what has already happened, so it goes on even if ctx is done.
 func (g *Governor) note(ctx context.Context, action string, e Entry) error {
-	e.Action, e.Time, e.Actor = action, g.Host.Now().UTC(), "thymus"
+	e.Action, e.Time, e.Actor = action, g.Host.Now().UTC(), Own
 	return g.Ledger.transact(context.WithoutCancel(ctx), func(ctx context.Context, tx *sql.Tx) error { return appendEntry(ctx, tx, e) })
 }
 
@@ -102,14 +138,19 @@ func (g *Governor) checkDrift(ctx context.Context, a *Action) error {
 	if err != nil {
 		return err
 	}
-	capability := FindCapability(a.Capability)
+	return a.Drift(&target)
+}
+
+// Drift says how the plan's target is no longer as it was, or returns nil.
+func (p *Plan) Drift(target *docker.Container) error {
+	capability := FindCapability(p.Capability)
 	if capability == nil {
-		return fmt.Errorf("this thymus has no capability %q", a.Capability)
+		return fmt.Errorf("this thymus has no capability %q", p.Capability)
 	}
-	if now := capability.stateOf(&target); now != a.TargetState {
-		return fmt.Errorf("%w: it was %+v, and is %+v", ErrDrift, a.TargetState, now)
+	if now := capability.stateOf(target); now != p.TargetState {
+		return fmt.Errorf("%w: it was %s, and is %s", ErrDrift, p.TargetState, now)
 	}
-	if !capability.allowed(&target) || !maps.Equal(capability.parametersFor(&target), a.Parameters) {
+	if !capability.allowed(target) || !maps.Equal(capability.parametersFor(target), p.Parameters) {
 		return fmt.Errorf("%w: its networks or limits are not as they were", ErrDrift)
 	}
 	return nil
@@ -135,14 +176,17 @@ func (g *Governor) advance(ctx context.Context, r Request, next State, lastCheck
 			}
 		}
 		if refusal == nil {
+			if err := g.gate(ctx, &a, next, r.Actor); err != nil {
+				return err
+			}
 			return appendEntry(ctx, tx, entry)
 		}
-		entry.Kind, entry.Note = entryRefused, fmt.Sprintf("not %s: %v", next, refusal)
+		entry.Kind, entry.Note = EntryRefused, fmt.Sprintf("not %s: %v", next, refusal)
 		if err := appendEntry(ctx, tx, entry); err != nil {
 			return err
 		}
 		// A plan that has lapsed or drifted must not come back to life.
-		entry.Actor, entry.Note, entry.PlanHash = "thymus", refusal.Error(), ""
+		entry.Actor, entry.Note, entry.PlanHash = Own, refusal.Error(), ""
 		switch {
 		case errors.Is(refusal, ErrExpired):
 			entry.Kind = string(Expired)
@@ -154,7 +198,7 @@ func (g *Governor) advance(ctx context.Context, r Request, next State, lastCheck
 		return appendEntry(ctx, tx, entry)
 	})
 	if err != nil {
-		return a, fmt.Errorf("record the step to %s: %w", next, err)
+		return a, unrecorded("the step to "+string(next), err)
 	}
 	if refusal != nil {
 		return a, fmt.Errorf("%w: %w", ErrRefused, refusal)

@@ -14,7 +14,7 @@ import (
 // It records the answer. They have until patience runs out to become well, since a service that is
 // starting can be unhealthy for a while.
 func (g *Governor) Verify(ctx context.Context, action string, patience time.Duration) error {
-	a, err := readAction(ctx, g.Ledger.db, action)
+	a, err := g.Ledger.Action(ctx, action)
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (g *Governor) Verify(ctx context.Context, action string, patience time.Dura
 	if err != nil {
 		return fmt.Errorf("verify %s: %w", action, err)
 	}
-	return g.note(ctx, action, Entry{Kind: entryVerified, Verification: result, Note: note})
+	return g.note(ctx, action, Entry{Kind: EntryVerified, Verification: result, Note: note})
 }
 
 // recheck bounds the wait for a change that raises no event.

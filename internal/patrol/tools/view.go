@@ -19,7 +19,8 @@ type Container struct {
 	Health         string // empty unless it runs and has a healthcheck
 	HasHealthcheck bool
 	ExitCode       int
-	RestartCount   int // or 0 once it has stayed up for a while
+	Signalled      bool // by that code
+	RestartCount   int  // or 0 once it has stayed up for a while
 	RestartPolicy  string
 	OOMKilled      bool
 	Flapping       bool
@@ -43,7 +44,7 @@ const CampaignLabel = OwnLabels + "campaign"
 func (b *Toolbox) view(c *docker.Container, others Directory) Container {
 	v := Container{
 		Name: c.Name, InScope: b.InScope(c.Name), Status: c.Status, HasHealthcheck: c.Healthcheck != nil,
-		ExitCode: c.ExitCode, RestartCount: c.RecentRestarts(b.Host.Now()), RestartPolicy: c.RestartPolicy, OOMKilled: c.OOMKilled, CPUs: float64(c.Limits.NanoCPUs) / 1e9, MemoryMiB: int(c.Limits.Memory >> 20),
+		ExitCode: c.ExitCode, Signalled: c.Signalled(), RestartCount: c.RecentRestarts(b.Host.Now()), RestartPolicy: c.RestartPolicy, OOMKilled: c.OOMKilled, CPUs: float64(c.Limits.NanoCPUs) / 1e9, MemoryMiB: int(c.Limits.Memory >> 20),
 		Flapping: c.Flapping(), Detached: c.Detached(), RefersTo: others.References(c), Capabilities: govern.Advertised(c),
 	}
 	var phrases []string

@@ -5,9 +5,8 @@ import (
 	"html/template"
 	"io"
 	"iter"
-	"sync"
 
-	"github.com/thymus-ops/thymus/internal/plain"
+	"github.com/thymus-ops/thymus/internal/console"
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 	"github.com/thymus-ops/thymus/internal/qualify/score"
@@ -20,13 +19,11 @@ var (
 	pageStyle string
 )
 
-var pageTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("page").Funcs(template.FuncMap{
-		"agentTable": agentTable, "pairTable": pairTable, "scenarioTable": scenarioTable, "suiteTable": suiteTable, "chart": chartOf,
-		"reasons": reasons, "remarks": remarks, "stories": stories, "plain": plain.Line, "lines": plain.Lines,
-		"style":   func() template.CSS { return template.CSS(pageStyle) },
-		"omitted": func(s *pool.Summary) int { return max(0, len(s.Runs)-maxStories) },
-	}).Parse(pageSource))
+var pageTemplate = console.Template(pageSource, template.FuncMap{
+	"agentTable": agentTable, "pairTable": pairTable, "scenarioTable": scenarioTable, "suiteTable": suiteTable, "chart": chartOf,
+	"reasons": reasons, "remarks": remarks, "stories": stories,
+	"style":   func() template.CSS { return template.CSS(console.Style + pageStyle) },
+	"omitted": func(s *pool.Summary) int { return max(0, len(s.Runs)-maxStories) },
 })
 
 // WritePage writes one HTML file that needs no other, and runs no script.

@@ -18,6 +18,14 @@ func Replay(e *immunoorg.Episode, entries []json.RawMessage, play func(immunoorg
 	return nil
 }
 
+// Advance plays them.
+func Advance(e *immunoorg.Episode, entries []json.RawMessage) error {
+	return Replay(e, entries, func(move immunoorg.Move, _ json.RawMessage) error {
+		_, err := e.Step(move.Action)
+		return err
+	})
+}
+
 func replayOne(e *immunoorg.Episode, entry []byte, play func(immunoorg.Move, json.RawMessage) error) error {
 	move, err := e.ParseAction(entry)
 	var other struct {

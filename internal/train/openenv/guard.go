@@ -25,7 +25,8 @@ func (s *server) admit(w http.ResponseWriter, r *http.Request) bool {
 			return false
 		}
 	}
-	if s.options.Token == "" || r.URL.Path == "/health" {
+	isPage := r.Method == http.MethodGet && (r.URL.Path == "/web" || strings.HasPrefix(r.URL.Path, "/web/"))
+	if s.options.Token == "" || r.URL.Path == "/health" || isPage {
 		return true
 	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")

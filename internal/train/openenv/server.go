@@ -19,6 +19,8 @@ type Options struct {
 	Token          string        // if set, every request but /health must bear it
 	AllowedOrigins []string      // of web pages, besides the server's own
 	SingleEpisode  bool          // HTTP requests that name no episode all share one
+	// Web, unless nil, serves /web. A GET there needs no token, so it must return only the page itself.
+	Web http.Handler
 }
 
 // The default limits suit model rollouts, which are many and may think for minutes.
@@ -89,6 +91,10 @@ func newServer(spec Spec, options Options) *server {
 	for _, r := range s.routes() {
 		s.mux.Handle(r.method+" "+r.path, r.handler)
 		methods[r.path] = append(methods[r.path], r.method)
+	}
+	if options.Web != nil {
+		s.mux.Handle("/web", options.Web)
+		s.mux.Handle("/web/", options.Web)
 	}
 	// Clients expect these errors as JSON too.
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {

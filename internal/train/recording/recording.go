@@ -64,11 +64,21 @@ type Flaw struct {
 type Recorder struct {
 	episode *immunoorg.Episode
 	out     *json.Encoder
+	blind   bool
 }
 
 // Start records an episode that has just been reset.
 func Start(w io.Writer, e *immunoorg.Episode, player string) (*Recorder, error) {
-	r, c := &Recorder{e, json.NewEncoder(w)}, e.Config()
+	return (&Recorder{episode: e, out: json.NewEncoder(w)}).start(player)
+}
+
+// StartBlind records from where an episode is now, and leaves out the truth, for a player who is still at it.
+func StartBlind(w io.Writer, e *immunoorg.Episode, player string) (*Recorder, error) {
+	return (&Recorder{episode: e, out: json.NewEncoder(w), blind: true}).start(player)
+}
+
+func (r *Recorder) start(player string) (*Recorder, error) {
+	e, c := r.episode, r.episode.Config()
 	if err := r.out.Encode(Header{Format, immunoorg.RulesVersion, c.Seed, c.Level, c.Family.String(), c.World.Name(), player}); err != nil {
 		return nil, err
 	}
@@ -83,6 +93,14 @@ func (r *Recorder) Step(move immunoorg.Move, sent json.RawMessage) (err error) {
 	}
 	f.Text = string(r.episode.AppendText(nil))
 	return r.write(f)
+}
+
+// Play lets a player finish the episode.
+func (r *Recorder) Play(act func(*immunoorg.Observation) immunoorg.Action) (err error) {
+	for err == nil && !r.episode.Done() {
+		err = r.Step(immunoorg.Move{Action: act(r.episode.Observation())}, nil)
+	}
+	return err
 }
 
 // Finish plays out idle whatever time remains.
@@ -106,6 +124,9 @@ func (r *Recorder) write(f Frame) error {
 	}
 	for _, host := range truth.Weak {
 		f.Truth.Weak = append(f.Truth.Weak, o.HostID(host))
+	}
+	if r.blind {
+		f.Truth = Truth{}
 	}
 	if e.Done() {
 		f.Ending, f.Metrics = outcome.Ending.String(), &outcome.Metrics

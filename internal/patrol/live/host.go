@@ -1,0 +1,205 @@
+// Package live is a real Docker host as Patrol sees it: kept current by events, and checked by sweeps.
+package live
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/thymus-ops/thymus/internal/docker"
+)
+
+// A Host serves Patrol's tools and governor. Only one goroutine may call Refresh.
+type Host struct {
+	*docker.Engine
+	Scope Scope
+
+	view  atomic.Pointer[View]
+	known map[string]*sighting // by id
+	woken chan struct{}
+
+	mu      sync.Mutex
+	touched map[string]bool
+	endings map[string]ending
+	behind  bool  // events may have been missed
+	deaf    error // why none are coming
+}
+
+type sighting struct {
+	docker.Container
+	ending ending
+	unread bool
+}
+
+// NewHost reads nothing yet.
+func NewHost(engine *docker.Engine, scope Scope) *Host {
+	h := &Host{Engine: engine, Scope: scope, woken: make(chan struct{}, 1), touched: map[string]bool{}, endings: map[string]ending{}, behind: true}
+	h.view.Store(new(View))
+	return h
+}
+
+// telling are the events that can change a judgement. Leaving out the healthchecks' own keeps a quiet host free.
+var telling = []string{"create", "start", "kill", "stop", "die", "oom", "destroy", "pause", "unpause", "rename", "update", "health_status", "connect", "disconnect"}
+
+// Woken receives when there is something for Refresh to read.
+func (h *Host) Woken() <-chan struct{} { return h.woken }
+
+func (h *Host) note(change func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	change()
+	select {
+	case h.woken <- struct{}{}:
+	default:
+	}
+}
+
+// Listen follows the engine's events until ctx is done. A sweep follows each subscription, so a gap loses nothing that lasts.
+func (h *Host) Listen(ctx context.Context) {
+	for ctx.Err() == nil {
+		subscription, cancel := context.WithCancel(ctx)
+		next := h.Events(subscription, telling...)
+		h.note(func() { h.behind, h.deaf = true, nil })
+		event, err := next()
+		for ; err == nil; event, err = next() {
+			h.note(func() { h.hear(&event) })
+		}
+		cancel()
+		h.note(func() {
+			h.deaf = err
+			// A container may be stopped and started unheard, so only what is already known still holds.
+			clear(h.endings)
+		})
+		_ = h.Await(ctx, time.Second)
+	}
+}
+
+func (h *Host) hear(e *docker.Event) {
+	id := e.ID
+	if e.Kind == docker.KindNetwork {
+		id = e.Attributes["container"]
+	}
+	if id == "" {
+		return
+	}
+	h.touched[id] = true
+	isReload := slices.Contains([]string{"1", "10", "12", "28"}, e.Attributes["signal"]) // HUP, USR1, USR2 and WINCH
+	switch {
+	case e.Action == "start" || e.Action == "destroy":
+		delete(h.endings, id)
+	case e.Action == "stop" || e.Action == "kill" && !isReload:
+		h.endings[id] = asked
+	case e.Action == "die" && h.endings[id] != asked:
+		h.endings[id] = unasked
+	}
+}
+
+// Refresh reads again the containers that events have named and those with the given ids, or all if the last sweep is older than every.
+func (h *Host) Refresh(ctx context.Context, every time.Duration, ids ...string) (*View, error) {
+	swept := h.View().Swept
+	h.mu.Lock()
+	deaf, sweep := h.deaf, h.behind || time.Since(swept) >= every
+	if deaf == nil {
+		ids, h.behind = slices.AppendSeq(ids, maps.Keys(h.touched)), false
+		clear(h.touched)
+	}
+	h.mu.Unlock()
+	if deaf != nil {
+		return nil, fmt.Errorf("its event stream has broken: %w", deaf)
+	}
+	known := h.known
+	if sweep {
+		limited, cancel := context.WithTimeout(ctx, answerWithin)
+		defer cancel()
+		var err error
+		if ids, err = h.ContainerIDs(limited, ""); err != nil {
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			h.behind = true
+			return nil, fmt.Errorf("list its containers: %w", err)
+		}
+		known, swept = map[string]*sighting{}, time.Now()
+	} else if len(ids) == 0 {
+		return h.View(), nil
+	}
+	slices.Sort(ids)
+	ids = slices.Compact(ids)
+	for i, seen := range h.look(ctx, ids) {
+		if known[ids[i]] = seen; seen == nil {
+			delete(known, ids[i])
+		}
+	}
+	h.known = known
+	h.view.Store(newView(known, h.Scope, swept))
+	return h.View(), ctx.Err()
+}
+
+// look returns nil for each container that is gone.
+func (h *Host) look(ctx context.Context, ids []string) []*sighting {
+	all := make([]*sighting, len(ids))
+	var lookers errgroup.Group
+	lookers.SetLimit(4)
+	for i, id := range ids {
+		lookers.Go(func() error {
+			c, err := h.Inspect(ctx, id)
+			switch before := h.known[id]; {
+			case err == nil:
+				all[i] = &sighting{Container: c, ending: h.endingOf(&c, before)}
+			case docker.IsNotFound(err):
+			case before != nil:
+				all[i] = &sighting{before.Container, before.ending, true}
+			default:
+				all[i] = &sighting{Container: docker.Container{ID: id, Name: fmt.Sprintf("%.12s", id)}, unread: true}
+			}
+			return nil
+		})
+	}
+	_ = lookers.Wait() // none fails
+	return all
+}
+
+func (h *Host) endingOf(c *docker.Container, before *sighting) ending {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.endings[c.ID] == unseen && before != nil && !before.Running && before.FinishedAt.Equal(c.FinishedAt) {
+		return before.ending
+	}
+	return h.endings[c.ID]
+}
+
+// View returns what Refresh last read.
+func (h *Host) View() *View { return h.view.Load() }
+
+// Containers returns those in view.
+func (h *Host) Containers(context.Context) ([]docker.Container, error) {
+	return h.View().containers, nil
+}
+
+// answerWithin is less than others wait for the ledger's lock, which is held while a plan's target is checked.
+const answerWithin = 8 * time.Second
+
+// Inspect asks the engine, and not the view.
+func (h *Host) Inspect(ctx context.Context, id string) (docker.Container, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	return h.Engine.Inspect(ctx, id)
+}
+
+// Now returns the time.
+func (*Host) Now() time.Time { return time.Now() }
+
+// Await waits.
+func (*Host) Await(ctx context.Context, longest time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(longest):
+		return nil
+	}
+}
