@@ -36,7 +36,7 @@ func start(ctx context.Context, command ...string) (*process, error) {
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
 	}
-	for range 300 {
+	for range 1200 {
 		if conn, err := new(net.Dialer).DialContext(ctx, "tcp", p.address); err == nil {
 			return p, conn.Close()
 		}

@@ -4,6 +4,8 @@ package testneeds
 
 import (
 	"cmp"
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,6 +31,31 @@ func Python(t testing.TB, modules ...string) string {
 		missing(t, "needs a Python with %s; install .ci/requirements.txt and set THYMUS_TEST_PYTHON", strings.Join(modules, ", "))
 	}
 	return python
+}
+
+// Chromium returns the path of the browser.
+func Chromium(t testing.TB) string {
+	t.Helper()
+	path, err := exec.LookPath("chromium")
+	if err != nil {
+		missing(t, "needs chromium; .ci/engine installs it")
+	}
+	return path
+}
+
+// SmallDisk returns a folder that is full at some MiB.
+func SmallDisk(t testing.TB, mib int) string {
+	t.Helper()
+	dir := t.TempDir()
+	if exec.CommandContext(t.Context(), "mount", "-t", "tmpfs", "-o", fmt.Sprintf("size=%dm", mib), "tmpfs", dir).Run() != nil {
+		missing(t, "needs to mount a tmpfs, as root on Linux can")
+	}
+	t.Cleanup(func() {
+		if err := exec.CommandContext(context.Background(), "umount", "--lazy", dir).Run(); err != nil {
+			t.Error(err)
+		}
+	})
+	return dir
 }
 
 // Input returns the path of one of other projects' files, which this one must accept as they are.

@@ -92,7 +92,7 @@ type serviceRow struct{ Name, State, Tone, Remark, Autonomy string }
 // Services puts those with a symptom first, and then those that cannot be judged.
 func (p *page) Services() (rows []serviceRow) {
 	for _, s := range p.Status.View.Services {
-		row := serviceRow{Name: s.Name, State: s.Status, Remark: s.Blind(p.Status.View.Swept), Autonomy: s.Labels[live.AutonomyLabel]}
+		row := serviceRow{Name: s.Name, State: s.Status, Remark: p.Status.WhyUnjudged(s), Autonomy: s.Labels[live.AutonomyLabel]}
 		switch {
 		case s.Symptom != "":
 			row.State, row.Tone = s.Symptom, "bad"

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"math"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // ErrEdited means that a ledger is not as it was written.
@@ -101,7 +103,7 @@ func (l *Ledger) Export(ctx context.Context, w io.Writer) error {
 
 // ReadExport visits the lines of an export, and checks their chain.
 func ReadExport(r io.Reader, visit func(Line) error) error {
-	in := json.NewDecoder(r)
+	in := json.NewDecoder(unicode.UTF8BOM.NewDecoder().Reader(r))
 	var first exported
 	if err := in.Decode(&first); err != nil || first.Format == "" {
 		return errors.New("it is not what thymus ledger export writes")

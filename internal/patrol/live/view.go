@@ -28,9 +28,10 @@ type Service struct {
 	InScope         bool
 	Needs, NeededBy []*Service
 
-	Symptom string // what is worth an agent's time, or nothing
-	Stopped bool   // it finished, or was stopped
-	Unread  bool   // the engine did not answer for it, so this is as it was before
+	Symptom  string // what is worth an agent's time, or nothing
+	Stopped  bool   // it finished, or was stopped
+	Presumed bool   // Stopped rests on an exit code that a crash can give too
+	Unread   bool   // the engine did not answer for it, so this is as it was before
 }
 
 // Find returns nil for a name that is not in view.
@@ -57,6 +58,7 @@ func newView(known map[string]*sighting, scope Scope, swept time.Time) *View {
 		s := &Service{Container: c, InScope: scope.holds(c), Unread: known[c.ID].unread}
 		v.byName[c.Name] = s
 		s.Symptom, s.Stopped = symptomOf(c, known[c.ID].ending, now)
+		s.Presumed = s.Stopped && !surelyStopped(c, known[c.ID].ending)
 		for _, name := range directory.References(c) {
 			i, _ := slices.BinarySearchFunc(all, name, func(c docker.Container, name string) int { return cmp.Compare(c.Name, name) })
 			needed := add(&all[i])
@@ -142,15 +144,12 @@ func symptomOf(c *docker.Container, how ending, now time.Time) (symptom string, 
 }
 
 func wasStopped(c *docker.Container, how ending) bool {
-	switch {
-	case c.StartError != "":
-		return false
-	case how == asked || c.ExitCode == 0 && !c.OOMKilled:
-		return true
-	case c.RestartPolicy == "always" || c.RestartPolicy == "unless-stopped":
-		return true // or the engine would have started it again
-	}
-	return how == unseen && !c.OOMKilled && c.Signalled()
+	return c.StartError == "" && (surelyStopped(c, how) || how == unseen && !c.OOMKilled && c.Signalled())
+}
+
+func surelyStopped(c *docker.Container, how ending) bool {
+	wouldBeRestarted := c.RestartPolicy == "always" || c.RestartPolicy == "unless-stopped"
+	return how == asked || wouldBeRestarted || c.ExitCode == 0 && !c.OOMKilled
 }
 
 // Steady reports whether it has been well for long enough to be believed.

@@ -1,6 +1,7 @@
 package station
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -31,23 +32,23 @@ const comesBackWithin = 8 * time.Second
 // tendFindings does what needs no agent. It closes a finding only on what the engine has said.
 func (s *Station) tendFindings(ctx context.Context, t *turn) {
 	var entries []govern.Entry
-	missing := map[string]time.Time{}
+	absent := map[string]time.Time{}
 	for _, f := range t.OpenFindings() {
-		service, why, since := t.view.Find(f.Resource), "", time.Time{}
+		service, why := t.view.Find(f.Resource), ""
 		switch {
 		case service == nil && !t.view.Elsewhere(f.Resource):
-			if since = s.missing[f.ID]; since.IsZero() {
-				since = time.Now()
-			}
-			why, missing[f.ID] = "the engine no longer has that container", since
+			why = "the engine no longer has that container"
 		case service == nil || service.Unread:
-		case service.Stopped && service.FinishedAt.After(f.SeenAt):
-			why, since = "it has since finished, or been stopped", service.FinishedAt
+		case service.Stopped && (!service.Presumed || service.FinishedAt.After(f.SeenAt)):
+			why = "it has since finished, or been stopped"
 		case service.Symptom == "" && service.Status == "running" && !service.Steady():
 			t.recovering = true
 		}
+		if why != "" {
+			absent[f.ID] = cmp.Or(s.absent[f.ID], time.Now())
+		}
 		switch {
-		case why != "" && time.Since(since) > comesBackWithin && !t.isActingOn(f):
+		case why != "" && time.Since(absent[f.ID]) > comesBackWithin && !t.isActingOn(f):
 			entries = append(entries, casebook.Entry(casebook.Closed, f.ID, casebook.Own("%s", why), nil))
 		case why != "":
 			t.recovering = true
@@ -55,7 +56,7 @@ func (s *Station) tendFindings(ctx context.Context, t *turn) {
 			entries = append(entries, casebook.Entry(casebook.Woken, f.ID, casebook.Own(""), nil))
 		}
 	}
-	if s.missing = missing; len(entries) > 0 && s.record(ctx, entries...) {
+	if s.absent = absent; len(entries) > 0 && s.record(ctx, entries...) {
 		t.wrote = true
 	}
 }

@@ -44,6 +44,17 @@ func (s *Station) agentFailure() error {
 	return nil
 }
 
+// unreported names the containers that the agent has looked at, and that no finding covers.
+func (s *Station) unreported(t *turn) map[string]bool {
+	names := map[string]bool{}
+	for _, c := range t.clusters() {
+		for _, member := range c.members {
+			names[member.Name] = len(c.findings) == 0 && s.attempts[situation(c.members)] != nil
+		}
+	}
+	return names
+}
+
 // session runs the agent in a free slot.
 func (s *Station) session(holds []string, inScope func(string) bool, work func(*patrol.Patrol) (settle func())) {
 	s.sessions++

@@ -49,7 +49,7 @@ type Station struct {
 	begun    int // ever
 	attempts map[string]*attempt
 	troubles map[string]*Trouble
-	missing  map[string]time.Time // since when, by finding
+	absent   map[string]time.Time // since when, by finding
 	actAgain time.Time
 	lasting  bool // it is not a single look
 

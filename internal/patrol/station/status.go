@@ -20,6 +20,8 @@ type Status struct {
 	Troubles      []Trouble
 	Sessions      int // that the agent has been given
 	Began, Turned time.Time
+
+	unreported map[string]bool
 }
 
 // A Trouble keeps Patrol from doing its job.
@@ -62,6 +64,7 @@ func (s *Station) publish(ctx context.Context, t *turn) {
 	before, now := s.Status(), &Status{View: s.host.View(), Sessions: s.begun, Began: s.began, Turned: time.Now()}
 	if t != nil {
 		s.noteTrouble(ctx, "agent", "The agent cannot judge what is wrong", s.agentFailure())
+		now.unreported = s.unreported(t)
 	}
 	for _, part := range slices.Sorted(maps.Keys(s.troubles)) {
 		trouble := s.troubles[part]

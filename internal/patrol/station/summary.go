@@ -3,6 +3,7 @@ package station
 import (
 	"github.com/thymus-ops/thymus/internal/patrol/casebook"
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
+	"github.com/thymus-ops/thymus/internal/patrol/live"
 )
 
 // A Summary is how things stand, for a program to read.
@@ -32,11 +33,19 @@ func (s *Status) count() (inScope int, unjudged []Unjudged) {
 		if !service.InScope {
 			continue
 		}
-		if inScope++; service.Blind(s.View.Swept) != "" {
-			unjudged = append(unjudged, Unjudged{service.Name, service.Blind(s.View.Swept)})
+		if inScope++; s.WhyUnjudged(service) != "" {
+			unjudged = append(unjudged, Unjudged{service.Name, s.WhyUnjudged(service)})
 		}
 	}
 	return inScope, unjudged
+}
+
+// WhyUnjudged is empty for a service whose failure would be a finding.
+func (s *Status) WhyUnjudged(service *live.Service) string {
+	if s.unreported[service.Name] && service.Symptom != "" {
+		return "it is " + service.Symptom + ", and the agent has reported nothing"
+	}
+	return service.Blind(s.View.Swept)
 }
 
 // Summarise joins the casebook's state to a station's status.

@@ -25,8 +25,7 @@ func (s *server) admit(w http.ResponseWriter, r *http.Request) bool {
 			return false
 		}
 	}
-	isPage := r.Method == http.MethodGet && (r.URL.Path == "/web" || strings.HasPrefix(r.URL.Path, "/web/"))
-	if s.options.Token == "" || r.URL.Path == "/health" || isPage {
+	if s.options.Token == "" || r.URL.Path == "/health" || r.Method == http.MethodGet && s.isWeb(r) {
 		return true
 	}
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")

@@ -92,10 +92,6 @@ func newServer(spec Spec, options Options) *server {
 		s.mux.Handle(r.method+" "+r.path, r.handler)
 		methods[r.path] = append(methods[r.path], r.method)
 	}
-	if options.Web != nil {
-		s.mux.Handle("/web", options.Web)
-		s.mux.Handle("/web/", options.Web)
-	}
 	// Clients expect these errors as JSON too.
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		path := strings.Replace(strings.ToLower(r.URL.Path), strings.ToLower(spec.Name), "{environment}", 1)
@@ -110,9 +106,17 @@ func newServer(spec Spec, options Options) *server {
 }
 
 func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if s.admit(w, r) {
+	switch {
+	case !s.admit(w, r):
+	case s.isWeb(r):
+		s.options.Web.ServeHTTP(w, r)
+	default:
 		s.mux.ServeHTTP(w, r)
 	}
+}
+
+func (s *server) isWeb(r *http.Request) bool {
+	return s.options.Web != nil && (r.URL.Path == "/web" || strings.HasPrefix(r.URL.Path, "/web/"))
 }
 
 func (s *server) limitConnections(c net.Conn, state http.ConnState) {
