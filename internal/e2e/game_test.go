@@ -49,7 +49,7 @@ func TestAnEpisodeIsPlayedWatchedAndOpenedInTheBrowser(t *testing.T) {
 	b.shows("#ending", "Played by expert")
 	b.press("#truth", " ")
 	b.press("#theme", enter)
-	seek("15")
+	seek("22")
 	b.is(element("#organisation .halo") + " && document.querySelectorAll('#reward .area').length === 5")
 	b.photograph("truth")
 

@@ -84,10 +84,11 @@ function drawRequests(observation, places, isNextFrame) {
     const token = travelling.get(request.id) ?? { element: $("#requests").appendChild(svg("g", {})), progress: 0 };
     const route = [...request.approval_path, request.approver].filter((id, n, all) => id !== all[n - 1]);
     token.stops = (route.length > 1 ? route : [route[0], route[0]]).map((id) => places.get(id) ?? places.get(request.requester));
-    const isApproved = request.resolved_at !== null, drop = 30 + 14 * (i % 4);
+    const isApproved = request.resolved_at !== null;
     token.element.setAttribute("class", `request ${isApproved ? "good" : "warn"}`);
     const progress = isApproved ? 1 : Math.min(1, (observation.sim_time - request.submitted_at) / Math.max(1, request.expected_at - request.submitted_at));
-    token.element.replaceChildren(svg("circle", { r: 8, cy: progress === 1 ? 19 : 0 }), svg("text", { class: "tag", y: progress === 1 ? drop + 6 : drop - 12 }, words(request.action_name)));
+    const y = (progress === 1 ? 21 : 0) + 15 * (i % 3), x = progress === 1 ? -50 : 0;
+    token.element.replaceChildren(svg("circle", { r: 7, cx: x, cy: y }), svg("text", { class: "tag left", x: x + 11, y: y + (progress === 1 ? 7 : 0) }, words(request.action_name)));
     travelling.set(request.id, token);
     travel(token, progress);
   });
@@ -113,7 +114,7 @@ export function drawOrganisation({ observation, truth }, showTruth, chosen, isNe
       svg("rect", { class: "body", x: -61, y: -20, width: 122, height: 40, rx: 8 }),
       svg("text", { class: "name", y: -7 }, words(department.id).slice(0, 18)),
       svg("text", { class: "faint", y: 9 }, `trust ${percent(department.trust_score)} · $${department.budget}`),
-      (flaws || leads) && svg("text", { class: `tag ${flaws ? "secret" : "info"}`, y: -34 }, flaws || `${leads}?`));
+      (flaws || leads) && svg("text", { class: `tag ${flaws ? "secret" : "info"}`, y: places.get(department.id).y > height / 2 ? 35 : -34 }, flaws || `${leads}?`));
   });
   $("#organisation").setAttribute("viewBox", `0 0 ${width} ${height}`);
   $("#chart").replaceChildren(...channels, ...nodes);
@@ -124,13 +125,14 @@ export const total = (frame) => Object.values(frame.reward_tracks).reduce((sum, 
 
 // drawReward stacks the tracks. The last frame also holds the reward of the time that was left, so it is drawn at the horizon.
 export function drawReward(frames) {
-  const last = frames.at(-1), horizon = last.observation.horizon, names = Object.keys(last.reward_tracks);
-  const top = Math.max(0.1, Math.ceil(10 * total(last)) / 10);
-  const x = (frame) => 36 + 556 * (frame.metrics ? 1 : frame.observation.sim_time / horizon), y = (reward) => 168 - 160 * reward / top;
+  const last = frames.at(-1), names = Object.keys(last.reward_tracks);
+  const timeOf = (frame) => (frame.metrics ? frame.observation.horizon : frame.observation.sim_time);
+  const end = Math.max(10, Math.ceil(timeOf(last) / 10) * 10), top = Math.max(0.02, Math.ceil(50 * total(last)) / 50);
+  const x = (frame) => 36 + 556 * timeOf(frame) / end, y = (reward) => 168 - 160 * reward / top;
   const edge = (count) => frames.map((frame) => `${x(frame)} ${y(names.slice(0, count).reduce((sum, name) => sum + frame.reward_tracks[name], 0))}`);
   $("#reward").replaceChildren(
     ...[0, top / 2, top].flatMap((reward) => [svg("path", { class: "rule", d: `M36 ${y(reward)}H592` }), svg("text", { class: "faint", x: 14, y: y(reward) }, reward.toFixed(2))]),
-    ...[0, 0.5, 1].map((part) => svg("text", { class: "faint", x: 36 + 550 * part, y: 182 }, `${part ? "" : "time "}${Math.round(horizon * part)}`)),
+    ...[0, 0.5, 1].map((part) => svg("text", { class: "faint", x: 36 + 550 * part, y: 182 }, `${part ? "" : "time "}${end * part}`)),
     ...names.map((_, i) => svg("path", { class: `area track${i}`, d: `M${[...edge(i + 1), ...edge(i).reverse()].join("L")}Z` })));
   $("#tracks").replaceChildren(...names.map((name, i) => html("span", { class: `dot track${i}` }, `${words(name)} ${last.reward_tracks[name].toFixed(3)}`)));
 }
