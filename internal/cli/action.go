@@ -84,8 +84,7 @@ func (d *decision) record(s sitting, to govern.State) error {
 	if !s.Flags().Changed("hash") {
 		d.hash = a.PlanHash // an id never names another plan
 	}
-	// A decision needs only the host's clock.
-	return s.book.Decide(s.Context(), new(live.Host), to, a.ID, d.hash, word(d.reason))
+	return s.book.Decide(s.Context(), to, a.ID, d.hash, word(d.reason))
 }
 
 // approve leaves the work to a Patrol that is running, and otherwise does it.
@@ -105,8 +104,8 @@ func (d *decision) approve(s sitting) error {
 		}
 		if governor != nil {
 			err = station.CarryOut(ctx, governor, a.ID)
-		} else if err = new(live.Host).Await(ctx, 100*time.Millisecond); err == nil {
-			governor, err = d.takeOver(s)
+		} else {
+			governor, err = d.takeOver(s) // which waits a moment
 		}
 	}
 	if err != nil {

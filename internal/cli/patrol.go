@@ -63,7 +63,7 @@ func patrolCommand() *cobra.Command {
 	flags.StringVar(&f.format, "webhook-format", "", "json, slack or ntfy (default slack for hooks.slack.com, ntfy for ntfy.sh, else json)")
 	flags.StringVar(&f.heartbeat, "heartbeat", "", "a URL to call each minute while Patrol is healthy (default $THYMUS_HEARTBEAT)")
 	showEnvFlag(cmd, &f.config.ShownEnv)
-	f.bookFlags.add(cmd, "log as JSON lines; with --once, print one JSON object")
+	f.add(cmd, "log as JSON lines; with --once, print one JSON object")
 	f.agents.add(cmd, "sessions")
 	f.autonomy.add(cmd)
 	contextFlag(cmd, &f.context)
@@ -201,7 +201,7 @@ func (f *patrolFlags) run(cmd *cobra.Command, _ []string) error {
 	if f.once {
 		return f.lookOnce(cmd, s, book, out)
 	}
-	d := &desk.Desk{Book: book, Host: host, Status: s.Status, Name: f.name, URL: out.console}
+	d := &desk.Desk{Book: book, Status: s.Status, Name: f.name, URL: out.console}
 	return f.stayOnDuty(ctx, s, d, listener, out)
 }
 

@@ -26,6 +26,7 @@ type Container struct {
 	ExitCode      int
 	OOMKilled     bool
 	StartError    string // why the engine could not start it
+	CreatedAt     time.Time
 	StartedAt     time.Time
 	FinishedAt    time.Time
 	RestartCount  int
@@ -49,6 +50,7 @@ const (
 	ProjectLabel   = "com.docker.compose.project"
 	ServiceLabel   = "com.docker.compose.service"
 	DependsOnLabel = "com.docker.compose.depends_on"
+	oneOffLabel    = "com.docker.compose.oneoff" // compose run does not answer to its service's name
 )
 
 // Detached reports whether it should be on a network, and is on none.
@@ -92,10 +94,11 @@ func (e *Engine) Inspect(ctx context.Context, ref string) (Container, error) {
 	case !mode.IsNone() && !mode.IsHost() && !mode.IsContainer():
 		c.HomeNetwork = string(mode)
 	}
-	if service := c.Labels[ServiceLabel]; service != "" {
+	if service := c.Labels[ServiceLabel]; service != "" && c.Labels[oneOffLabel] != "True" {
 		c.Aliases = []string{service}
 	}
 	c.StartedAt, _ = time.Parse(time.RFC3339Nano, r.State.StartedAt) // zero if it never has
+	c.CreatedAt, _ = time.Parse(time.RFC3339Nano, r.Created)
 	c.FinishedAt, _ = time.Parse(time.RFC3339Nano, r.State.FinishedAt)
 	for _, name := range c.Networks {
 		c.Aliases = append(c.Aliases, r.NetworkSettings.Networks[name].Aliases...)
@@ -167,24 +170,30 @@ func (c *Container) Flapping() bool {
 	return c.Status == "running" && turns >= 3
 }
 
-// ContainerIDs lists every container that has a label, given as KEY=VALUE.
-func (e *Engine) ContainerIDs(ctx context.Context, label string) (ids []string, err error) {
+// List returns only the id, name and labels of every container that has a label, given as KEY=VALUE.
+func (e *Engine) List(ctx context.Context, label string) (all []Container, err error) {
 	list, err := e.api.ContainerList(ctx, client.ContainerListOptions{All: true, Filters: labelled(label)})
 	for i := range list.Items {
-		ids = append(ids, list.Items[i].ID)
+		c := Container{ID: list.Items[i].ID, Labels: list.Items[i].Labels}
+		for _, name := range list.Items[i].Names {
+			if name = strings.TrimPrefix(name, "/"); !strings.Contains(name, "/") { // the others are links to it
+				c.Name = name
+			}
+		}
+		all = append(all, c)
 	}
-	return ids, err
+	return all, err
 }
 
 // Containers inspects them, in order of name.
 func (e *Engine) Containers(ctx context.Context, label string) ([]Container, error) {
-	ids, err := e.ContainerIDs(ctx, label)
+	listed, err := e.List(ctx, label)
 	if err != nil {
 		return nil, err
 	}
 	var all []Container
-	for _, id := range ids {
-		c, err := e.Inspect(ctx, id)
+	for i := range listed {
+		c, err := e.Inspect(ctx, listed[i].ID)
 		if IsNotFound(err) {
 			continue
 		}

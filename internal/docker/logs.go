@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/containerd/errdefs"
 	"github.com/moby/moby/api/pkg/stdcopy"
 	"github.com/moby/moby/client"
 
@@ -32,9 +31,6 @@ func (e *Engine) CountRecentLines(ctx context.Context, c *Container, within time
 
 func (e *Engine) logs(ctx context.Context, c *Container, lines int, since string) (string, error) {
 	stream, err := e.api.ContainerLogs(ctx, c.ID, client.ContainerLogsOptions{ShowStdout: true, ShowStderr: true, Tail: strconv.Itoa(lines), Since: since})
-	if errdefs.IsNotImplemented(err) {
-		return "", nil // its logging driver keeps nothing to read
-	}
 	if err != nil {
 		return "", err
 	}

@@ -195,9 +195,9 @@ func (d *daemon) call(method, path, body string, headers ...string) (status int,
 	return response.StatusCode, string(data)
 }
 
-func (d *daemon) status(method, path, body string, headers ...string) int {
+func (d *daemon) status(method, path, body string) int {
 	d.t.Helper()
-	status, _ := d.call(method, path, body, headers...)
+	status, _ := d.call(method, path, body)
 	return status
 }
 

@@ -3,6 +3,7 @@ package e2e
 import (
 	"net/http"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -124,6 +125,43 @@ func TestAStoppedDependencyIsTheCauseAndNoIncident(t *testing.T) {
 	s.awaitAction(web, pending)
 }
 
+func TestASnoozedFindingHidesNoNewFailure(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	db := s.run("db", "exec sleep 1d")
+	web := s.incurable("web", "--env=DATABASE="+db)
+	s.patrol()
+	s.thymus(0, "finding", "snooze", s.awaitFinding(web, isInvestigated).ID)
+	s.engine.Do("pause", db)
+	s.awaitFinding(db, isInvestigated)
+}
+
+func TestAContainerThatTheEngineIsSilentAboutIsNeitherGoneNorWell(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	job := s.run("job", "exit 3")
+	s.engine.Do("wait", job)
+	id := s.once().Findings[0].ResourceID
+	var answer atomic.Int32
+	s.through(func(w http.ResponseWriter, r *http.Request, engine http.Handler) {
+		if status := int(answer.Load()); status != 0 && strings.Contains(r.URL.Path, id) {
+			http.Error(w, "not now", status)
+		} else {
+			engine.ServeHTTP(w, r)
+		}
+	})
+	answer.Store(http.StatusNotFound)
+	if out := s.thymus(2, "patrol", "--once"); !strings.Contains(out, "give each engine its own --data") {
+		t.Error(out)
+	}
+	answer.Store(0)
+	s.once()
+	answer.Store(http.StatusInternalServerError)
+	if out := s.thymus(2, "patrol", "--once", "--project", s.project); !strings.Contains(out, "does not answer for "+job) || len(s.state().OpenFindings()) != 1 {
+		t.Error(out)
+	}
+}
+
 func TestWhatIsRestartingOrStartingGetsNoRestart(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
@@ -196,6 +234,12 @@ func TestTheSweepFindsWhatRaisesNoEvent(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
 	s.patrol("--sweep=1s")
+	broken := s.engine.Do("create", "--network=none", "--name=broken-"+s.project, "--label=com.docker.compose.project="+s.project, s.engine.Image, "/no/such/program")
+	defer s.engine.Do("rm", broken)
+	if exec.CommandContext(t.Context(), "docker", "start", broken).Run() == nil {
+		t.Error("it started")
+	}
+	s.awaitFinding("broken-"+s.project, isInvestigated)
 	// It never fails thrice running, so to the engine it stays healthy.
 	web := s.run("web", "exec sleep 1d", "--health-cmd=rm /turn || { touch /turn; exit 1; }", "--health-interval=1s", "--health-retries=3", "--health-timeout=1m")
 	if f := s.awaitFinding(web, isInvestigated); !strings.Contains(f.Title, "flapping") {

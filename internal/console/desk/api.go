@@ -23,7 +23,7 @@ func (d *Desk) addAPI(mux *http.ServeMux) {
 	})
 	for verb, decision := range map[string]govern.State{"approve": govern.Approved, "reject": govern.Rejected} {
 		mux.Handle("POST /api/actions/{id}/"+verb, command(func(r *http.Request, b *body, by casebook.Word) error {
-			return d.Book.Decide(r.Context(), d.Host, decision, r.PathValue("id"), b.PlanHash, by)
+			return d.Book.Decide(r.Context(), decision, r.PathValue("id"), b.PlanHash, by)
 		}))
 	}
 	for path, kind := range map[string]string{

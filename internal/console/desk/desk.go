@@ -16,7 +16,6 @@ import (
 
 	"github.com/thymus-ops/thymus/internal/console"
 	"github.com/thymus-ops/thymus/internal/patrol/casebook"
-	"github.com/thymus-ops/thymus/internal/patrol/govern"
 	"github.com/thymus-ops/thymus/internal/patrol/station"
 )
 
@@ -32,7 +31,6 @@ var (
 // A Desk serves one Patrol.
 type Desk struct {
 	Book   *casebook.Book
-	Host   govern.Host
 	Status func() *station.Status
 	Name   string   // of the host, as people know it
 	URL    *url.URL // by which people reach the desk, or nil if only by an address

@@ -26,8 +26,9 @@ var viewsSource string
 var views = console.Template(viewsSource, template.FuncMap{
 	"tone": func(word any) string { return tones[fmt.Sprint(word)] }, "words": func(word any) string { return strings.ReplaceAll(fmt.Sprint(word), "_", " ") },
 	"join": func(words []string) string { return strings.Join(words, ", ") }, "capability": govern.FindCapability,
-	"title": func(f *casebook.Finding) string { return strings.TrimPrefix(f.Title, f.Resource+": ") },
-	"on":    func(p *page, it any) any { return map[string]any{"Page": p, "It": it} },
+	"title":        func(f *casebook.Finding) string { return strings.TrimPrefix(f.Title, f.Resource+": ") },
+	"firstActions": first[*casebook.Action], "firstFindings": first[*casebook.Finding], "beyond": func(n int) int { return max(0, n-shownCards) },
+	"on": func(p *page, it any) any { return map[string]any{"Page": p, "It": it} },
 })
 
 var tones = map[string]string{
@@ -52,6 +53,8 @@ const (
 	shownRecent = 10
 	ledgerPage  = 100
 )
+
+func first[T any](all []T) []T { return all[:min(len(all), shownCards)] }
 
 func pending(s *casebook.State) (all []*casebook.Action) {
 	for i := range s.Actions {

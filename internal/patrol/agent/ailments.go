@@ -38,6 +38,10 @@ var (
 		title: "Container is not running", state: "has stopped: it exited with an error of its own, and is not running", cause: "unknown",
 		advice: "Inspect its logs and exit code. Until that error is dealt with, a start will not help.", silent: true,
 	}
+	unstarted = ailment{
+		title: "Container could not be started", state: "is not running: the engine could not start it", cause: "configuration",
+		advice: "Inspect the engine's error, and the container's command, ports and mounts.", silent: true,
+	}
 	paused = ailment{
 		title: "Container is paused", state: "is paused, and does no work", cause: "paused",
 		advice: "Inspect it, find out who paused it, then unpause it.", remedy: "unpause", silent: true,
@@ -98,6 +102,8 @@ func ailmentOf(c *tools.Container) *ailment {
 		return &stopped
 	case down:
 		return &gaveUp
+	case c.Status == "created" && c.ExitCode != 0:
+		return &unstarted
 	case c.Status == "paused":
 		return &paused
 	case c.Detached && c.Status == "running":

@@ -66,6 +66,14 @@ func (v *interview) ask(ctx context.Context, text string, fields ...llm.Field) l
 	return v.put(ctx, llm.Question{System: systemPrompt, Text: text, Fields: fields}, text)
 }
 
+func (v *interview) teach(ctx context.Context, l lesson, text string, fields ...llm.Field) llm.Answer {
+	q := llm.Question{System: systemPrompt + "\n" + l.task, Text: text, Fields: fields}
+	for _, example := range l.examples {
+		q.Examples = append(q.Examples, llm.Example{Text: example[0], Answer: example[1]})
+	}
+	return v.put(ctx, q, l.task+"\n"+text)
+}
+
 func (v *interview) put(ctx context.Context, q llm.Question, recorded string) llm.Answer {
 	if v.err != nil {
 		return nil
@@ -79,25 +87,21 @@ func (v *interview) put(ctx context.Context, q llm.Question, recorded string) ll
 }
 
 // judge leaves a container's name out, since that can only mislead. So containers in one state share one question.
-func (v *interview) judge(ctx context.Context, prompt statePrompt, c *tools.Container, fields ...llm.Field) llm.Answer {
+func (v *interview) judge(ctx context.Context, prompt lesson, c *tools.Container, fields ...llm.Field) llm.Answer {
 	state := "gone"
 	if c != nil {
 		state = strings.TrimPrefix(c.Line, c.Name+": ")
 	}
 	question := prompt.task + "\n" + state
 	if v.judged[question] == nil {
-		q := llm.Question{System: systemPrompt + "\n" + prompt.task, Text: state, Fields: fields}
-		for _, example := range prompt.examples {
-			q.Examples = append(q.Examples, llm.Example{Text: example[0], Answer: example[1]})
-		}
-		v.judged[question] = v.put(ctx, q, question)
+		v.judged[question] = v.teach(ctx, prompt, state, fields...)
 	}
 	return v.judged[question]
 }
 
 func choice(name string, choices ...string) llm.Field { return llm.Field{Name: name, Choices: choices} }
 
-func (v *interview) isBroken(ctx context.Context, prompt statePrompt, c *tools.Container) bool {
+func (v *interview) isBroken(ctx context.Context, prompt lesson, c *tools.Container) bool {
 	return v.judge(ctx, prompt, c, choice("state", "working", "broken"))["state"] == "broken"
 }
 
@@ -234,7 +238,7 @@ func (v *interview) followClues(ctx context.Context, suspect *tools.Container) (
 func (v *interview) diagnose(ctx context.Context, subject *tools.Container, mayPropose bool) {
 	root, ofRoot := v.followClues(ctx, v.rootCause(ctx, subject))
 	cause := v.ask(ctx, fmt.Sprintf(kindPrompt, ofRoot, tools.CauseHelp()), choice("cause", tools.Causes()...))["cause"]
-	answer := v.ask(ctx, fmt.Sprintf(diagnosisPrompt, ofRoot, subject.Line), llm.Field{Name: "symptom"}, llm.Field{Name: "cause"}, llm.Field{Name: "recommendation"})
+	answer := v.teach(ctx, diagnosisPrompt, fmt.Sprintf(failurePrompt, ofRoot, subject.Line, root.Line), llm.Field{Name: "symptom"}, llm.Field{Name: "cause"}, llm.Field{Name: "recommendation"})
 	summary := strings.TrimSuffix(answer["symptom"], ".") + ". " + answer["cause"]
 	v.call(ctx, tools.SubmitDiagnosis, tools.Diagnosis{
 		Summary: summary, Recommendation: answer["recommendation"], RootCause: []string{root.Name}, Cause: cause, Affected: []string{subject.Name}, Evidence: v.cite(subject, root),

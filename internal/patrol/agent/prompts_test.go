@@ -36,8 +36,8 @@ func TestAChangeOfAnyPromptChangesTheFingerprint(t *testing.T) {
 		switch p := prompt.(type) {
 		case string:
 			prompts[i] = p + "."
-		case statePrompt:
-			prompts[i] = statePrompt{p.task, p.examples[1:]}
+		case lesson:
+			prompts[i] = lesson{p.task, p.examples[1:]}
 		}
 		if m.Identity().Fingerprint == before {
 			t.Errorf("prompt %d is not in it", i)

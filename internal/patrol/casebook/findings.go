@@ -13,6 +13,11 @@ import (
 // relapseWithin is how soon a container's next trouble counts as the same finding.
 const relapseWithin = 10 * time.Minute
 
+// MayClose keeps a finding that comes and goes from doing so more than once in that time.
+func (f *Finding) MayClose() bool {
+	return f.Recurrences < 2 || time.Since(f.DetectedAt) > relapseWithin
+}
+
 // Report opens a finding on a container, unless it has one. It goes by name, which outlasts recreation.
 func (b *Book) Report(ctx context.Context, found tools.Finding, agent string) error {
 	return b.decide(ctx, func(s *State) ([]govern.Entry, error) {

@@ -2,6 +2,8 @@ package casebook
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/thymus-ops/thymus/internal/patrol"
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
@@ -12,11 +14,16 @@ func (b *Book) Governor(host govern.Host) *govern.Governor {
 	return &govern.Governor{Ledger: b.Ledger, Host: host, Gate: b.gate}
 }
 
+// A clock is all of a host that a decision needs.
+type clock struct{ govern.Host }
+
+func (clock) Now() time.Time { return time.Now() }
+
 // Decide approves or rejects the plan that has a hash.
-func (b *Book) Decide(ctx context.Context, host govern.Host, decision govern.State, action, hash string, by Word) error {
-	decide := b.Governor(host).Reject
+func (b *Book) Decide(ctx context.Context, decision govern.State, action, hash string, by Word) error {
+	decide := b.Governor(clock{}).Reject
 	if decision == govern.Approved {
-		decide = b.Governor(host).Approve
+		decide = b.Governor(clock{}).Approve
 	}
 	s, err := b.State(ctx)
 	switch {
@@ -51,10 +58,17 @@ func (b *Book) gate(ctx context.Context, a *govern.Action, next govern.State, ac
 		return refused("%s has made an emergency stop; lift it with: thymus patrol halt --lift", s.Halt.Actor)
 	case s.Action(a.ID).Investigation == nil:
 		return refused("its investigation has not ended")
-	case actor == patrol.Policy && (s.Pause.Holds() || f.Quiet()):
+	case (actor == patrol.Policy || s.Action(a.ID).ByPolicy()) && s.InHand(a):
 		return refused("a person has just stepped in")
 	}
 	return nil
+}
+
+// InHand reports whether a person has paused Patrol, or has acknowledged or snoozed a finding that an action touches.
+func (s *State) InHand(a *govern.Action) bool {
+	return s.Pause.Holds() || slices.ContainsFunc(s.OpenFindings(), func(f *Finding) bool {
+		return f.Quiet() && (f.ID == a.Origin.Finding || f.Resource == a.ResourceName)
+	})
 }
 
 // mayPropose allows one action at a time on a container, and one try of what did not work or was not wanted.

@@ -94,6 +94,7 @@ type Finding struct {
 	SeenAt    time.Time `json:"-"` // when the agent last found it present
 	Explained []string  `json:"-"` // the situations that have been investigated
 	triesFrom time.Time
+	overtaken int
 }
 
 // IsOpen reports whether it is.
@@ -101,6 +102,14 @@ func (f *Finding) IsOpen() bool { return f.State == "open" }
 
 // Quiet reports whether a person has it in hand, or has put it off.
 func (f *Finding) Quiet() bool { return f.Acknowledged.Holds() || f.Snoozed.Holds() }
+
+// Covers names its container, and those that its diagnosis does.
+func (f *Finding) Covers() []string {
+	if v := f.Investigation; v != nil && v.Diagnosis != nil {
+		return slices.Concat([]string{f.Resource}, v.Diagnosis.RootCause, v.Diagnosis.Affected)
+	}
+	return []string{f.Resource}
+}
 
 // An Investigation is what a person needs to decide.
 type Investigation struct {
@@ -260,7 +269,7 @@ func (s *State) applyToFinding(e *govern.Entry) (err error) {
 			f.Recurrences++
 		}
 		f.Finding, f.State, f.Closed, f.SeenAt, f.Explained, f.Investigation = tools.Finding{}, "open", Mark{}, e.Time, nil, nil
-		err = json.Unmarshal(e.Data, &f.Finding)
+		f.overtaken, err = 0, json.Unmarshal(e.Data, &f.Finding)
 	case Acknowledged:
 		f.Acknowledged = markOf(e)
 	case Snoozed:
@@ -268,7 +277,7 @@ func (s *State) applyToFinding(e *govern.Entry) (err error) {
 	case Woken:
 		f.Snoozed = Mark{}
 	case RetryAsked:
-		f.Explained, f.triesFrom, f.Snoozed = nil, e.Time, Mark{}
+		f.Explained, f.triesFrom, f.overtaken, f.Snoozed = nil, e.Time, 0, Mark{}
 	case Closed:
 		f.State, f.Closed = "closed", markOf(e)
 	case Investigated:
@@ -296,10 +305,11 @@ func (s *State) applyToAction(e *govern.Entry) {
 	wasWaiting := a.Waiting()
 	a.History = slices.Clip(a.History)
 	a.Apply(*e)
-	// A plan that events overtook leaves its finding in need of another.
-	overtaken := wasWaiting && (a.State == govern.Failed || a.State == govern.Expired && e.Time.Before(a.ExpiresAt))
-	if f := s.Finding(a.Origin.Finding); f != nil && overtaken {
-		f.Explained = nil
+	// A plan that events overtook leaves its finding in need of another, as does a relapse after a cure. But not for ever, if it flaps.
+	const mostOvertaken = 3
+	overtaken := wasWaiting && (a.State == govern.Failed || a.State == govern.Expired && e.Time.Before(a.ExpiresAt) && a.Investigation != nil)
+	if f := s.Finding(a.Origin.Finding); f != nil && (overtaken || e.Verification == govern.Verified) && f.overtaken < mostOvertaken {
+		f.Explained, f.overtaken = nil, f.overtaken+1
 	}
 }
 

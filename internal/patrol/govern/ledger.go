@@ -66,7 +66,11 @@ func OpenLedger(ctx context.Context, path string) (*Ledger, error) {
 		return nil, err
 	}
 	l := &Ledger{db: db}
-	if err = l.transact(ctx, migrate); err == nil {
+	var version int // read first, so that a reader takes no write lock
+	if err = db.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version); err == nil && version != ledgerVersion {
+		err = l.transact(ctx, migrate)
+	}
+	if err == nil {
 		err = l.Check(ctx)
 	}
 	if err != nil {

@@ -93,7 +93,12 @@ func (g *Governor) Reject(ctx context.Context, r Request) error {
 // Execute runs an approved plan, at most once: the ledger has it as executing before it starts, so
 // neither a second caller nor a crash can run it again.
 func (g *Governor) Execute(ctx context.Context, r Request) error {
-	a, err := g.advance(ctx, r, Executing, g.checkDrift, Approved)
+	a, err := g.Ledger.Action(ctx, r.Action)
+	if err != nil {
+		return err
+	}
+	// The engine may be slow, and an emergency stop must not wait for the ledger's lock meanwhile.
+	a, err = g.advance(ctx, r, Executing, g.checkDrift(ctx, &a), Approved)
 	if err != nil {
 		return err
 	}
@@ -157,7 +162,7 @@ func (p *Plan) Drift(target *docker.Container) error {
 }
 
 // advance moves an action to the next state, or records why it may not.
-func (g *Governor) advance(ctx context.Context, r Request, next State, lastCheck func(context.Context, *Action) error, from ...State) (a Action, refusal error) {
+func (g *Governor) advance(ctx context.Context, r Request, next State, drift error, from ...State) (a Action, refusal error) {
 	err := g.Ledger.transact(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 		if a, err = readAction(ctx, tx, r.Action); err != nil {
 			return err
@@ -170,10 +175,10 @@ func (g *Governor) advance(ctx context.Context, r Request, next State, lastCheck
 			refusal = ErrWrongHash
 		case !entry.Time.Before(a.ExpiresAt):
 			refusal = ErrExpired
-		case lastCheck != nil:
-			if refusal = lastCheck(ctx, &a); refusal != nil && !errors.Is(refusal, ErrDrift) {
-				return refusal // the engine did not answer, so nothing is known against the plan
-			}
+		case drift != nil && !errors.Is(drift, ErrDrift):
+			return drift // the engine did not answer, so nothing is known against the plan
+		default:
+			refusal = drift
 		}
 		if refusal == nil {
 			if err := g.gate(ctx, &a, next, r.Actor); err != nil {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -20,15 +21,17 @@ type Host struct {
 	*docker.Engine
 	Scope Scope
 
-	view  atomic.Pointer[View]
-	known map[string]*sighting // by id
-	woken chan struct{}
+	view       atomic.Pointer[View]
+	known      map[string]*sighting // by id
+	incomplete bool                 // some of those are unread
+	woken      chan struct{}
 
-	mu      sync.Mutex
-	touched map[string]bool
-	endings map[string]ending
-	behind  bool  // events may have been missed
-	deaf    error // why none are coming
+	mu        sync.Mutex
+	touched   map[string]bool
+	endings   map[string]ending
+	signalled map[string]time.Time
+	behind    bool  // events may have been missed
+	deaf      error // why none are coming
 }
 
 type sighting struct {
@@ -39,7 +42,7 @@ type sighting struct {
 
 // NewHost reads nothing yet.
 func NewHost(engine *docker.Engine, scope Scope) *Host {
-	h := &Host{Engine: engine, Scope: scope, woken: make(chan struct{}, 1), touched: map[string]bool{}, endings: map[string]ending{}, behind: true}
+	h := &Host{Engine: engine, Scope: scope, woken: make(chan struct{}, 1), touched: map[string]bool{}, endings: map[string]ending{}, signalled: map[string]time.Time{}, behind: true}
 	h.view.Store(new(View))
 	return h
 }
@@ -80,6 +83,9 @@ func (h *Host) Listen(ctx context.Context) {
 	}
 }
 
+// diesWithin is how long a signal explains an exit. A container may survive one, and crash days later.
+const diesWithin = 2 * time.Minute
+
 func (h *Host) hear(e *docker.Event) {
 	id := e.ID
 	if e.Kind == docker.KindNetwork {
@@ -93,69 +99,88 @@ func (h *Host) hear(e *docker.Event) {
 	switch {
 	case e.Action == "start" || e.Action == "destroy":
 		delete(h.endings, id)
-	case e.Action == "stop" || e.Action == "kill" && !isReload:
+		delete(h.signalled, id)
+	case e.Action == "kill" && !isReload:
+		h.signalled[id] = e.Time
+	case e.Action == "stop" || e.Action == "die" && e.Time.Sub(h.signalled[id]) < diesWithin:
 		h.endings[id] = asked
 	case e.Action == "die" && h.endings[id] != asked:
 		h.endings[id] = unasked
 	}
 }
 
-// Refresh reads again the containers that events have named and those with the given ids, or all if the last sweep is older than every.
-func (h *Host) Refresh(ctx context.Context, every time.Duration, ids ...string) (*View, error) {
-	swept := h.View().Swept
-	h.mu.Lock()
-	deaf, sweep := h.deaf, h.behind || time.Since(swept) >= every
-	if deaf == nil {
-		ids, h.behind = slices.AppendSeq(ids, maps.Keys(h.touched)), false
-		clear(h.touched)
+// rereadWithin is how soon a sweep follows one in which the engine did not answer for some container.
+const rereadWithin = 30 * time.Second
+
+// due returns the containers to read, and whether they are all that there are.
+func (h *Host) due(ctx context.Context, every time.Duration, ids []string) (wanted []docker.Container, isSweep bool, err error) {
+	if h.incomplete {
+		every = min(every, rereadWithin)
 	}
+	h.mu.Lock()
+	deaf, isSweep := h.deaf, h.behind || time.Since(h.View().Swept) >= every
+	ids, h.behind = slices.AppendSeq(ids, maps.Keys(h.touched)), false
+	clear(h.touched)
 	h.mu.Unlock()
 	if deaf != nil {
-		return nil, fmt.Errorf("its event stream has broken: %w", deaf)
+		return nil, false, fmt.Errorf("its event stream has broken: %w", deaf) // a sweep follows its return
 	}
-	known := h.known
-	if sweep {
-		limited, cancel := context.WithTimeout(ctx, answerWithin)
-		defer cancel()
-		var err error
-		if ids, err = h.ContainerIDs(limited, ""); err != nil {
-			h.mu.Lock()
-			defer h.mu.Unlock()
-			h.behind = true
-			return nil, fmt.Errorf("list its containers: %w", err)
+	if !isSweep {
+		for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+			wanted = append(wanted, docker.Container{ID: id})
 		}
-		known, swept = map[string]*sighting{}, time.Now()
-	} else if len(ids) == 0 {
-		return h.View(), nil
+		return wanted, false, nil
 	}
-	slices.Sort(ids)
-	ids = slices.Compact(ids)
-	for i, seen := range h.look(ctx, ids) {
-		if known[ids[i]] = seen; seen == nil {
-			delete(known, ids[i])
+	limited, cancel := context.WithTimeout(ctx, answerWithin)
+	defer cancel()
+	if wanted, err = h.List(limited, ""); err != nil {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.behind = true
+		return nil, false, fmt.Errorf("list its containers: %w", err)
+	}
+	return wanted, true, nil
+}
+
+// Refresh reads again the containers that events have named and those with the given ids, or all if the last sweep is older than every.
+func (h *Host) Refresh(ctx context.Context, every time.Duration, ids ...string) (*View, error) {
+	wanted, isSweep, err := h.due(ctx, every, ids)
+	if err != nil {
+		return nil, err
+	}
+	known, swept, changed := h.known, h.View().Swept, isSweep
+	if isSweep {
+		known, swept, h.incomplete = map[string]*sighting{}, time.Now(), false
+	}
+	for i, seen := range h.look(ctx, wanted) {
+		id := wanted[i].ID
+		changed, h.incomplete = changed || !reflect.DeepEqual(seen, known[id]), h.incomplete || seen != nil && seen.unread
+		if known[id] = seen; seen == nil || seen.Name == "" {
+			delete(known, id)
 		}
 	}
-	h.known = known
-	h.view.Store(newView(known, h.Scope, swept))
+	if h.known = known; changed {
+		h.view.Store(newView(known, h.Scope, swept))
+	}
 	return h.View(), ctx.Err()
 }
 
 // look returns nil for each container that is gone.
-func (h *Host) look(ctx context.Context, ids []string) []*sighting {
-	all := make([]*sighting, len(ids))
+func (h *Host) look(ctx context.Context, wanted []docker.Container) []*sighting {
+	all := make([]*sighting, len(wanted))
 	var lookers errgroup.Group
 	lookers.SetLimit(4)
-	for i, id := range ids {
+	for i := range wanted {
 		lookers.Go(func() error {
-			c, err := h.Inspect(ctx, id)
-			switch before := h.known[id]; {
+			c, err := h.Inspect(ctx, wanted[i].ID)
+			switch before := h.known[wanted[i].ID]; {
 			case err == nil:
 				all[i] = &sighting{Container: c, ending: h.endingOf(&c, before)}
 			case docker.IsNotFound(err):
 			case before != nil:
 				all[i] = &sighting{before.Container, before.ending, true}
 			default:
-				all[i] = &sighting{Container: docker.Container{ID: id, Name: fmt.Sprintf("%.12s", id)}, unread: true}
+				all[i] = &sighting{Container: wanted[i], unread: true}
 			}
 			return nil
 		})
@@ -181,7 +206,7 @@ func (h *Host) Containers(context.Context) ([]docker.Container, error) {
 	return h.View().containers, nil
 }
 
-// answerWithin is less than others wait for the ledger's lock, which is held while a plan's target is checked.
+// answerWithin keeps one wedged container from stopping the watch over the rest.
 const answerWithin = 8 * time.Second
 
 // Inspect asks the engine, and not the view.
@@ -189,6 +214,17 @@ func (h *Host) Inspect(ctx context.Context, id string) (docker.Container, error)
 	ctx, cancel := context.WithTimeout(ctx, answerWithin)
 	defer cancel()
 	return h.Engine.Inspect(ctx, id)
+}
+
+// Logs gives the engine's refusal as the output, since a container that keeps none must still be judged.
+func (h *Host) Logs(ctx context.Context, c *docker.Container, lines int) (string, error) {
+	limited, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	text, err := h.Engine.Logs(limited, c, lines)
+	if err != nil {
+		return "(its output is not available: " + err.Error() + ")", ctx.Err()
+	}
+	return text, nil
 }
 
 // Now returns the time.

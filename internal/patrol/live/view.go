@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/thymus-ops/thymus/internal/docker"
@@ -31,7 +32,7 @@ type Service struct {
 	Symptom  string // what is worth an agent's time, or nothing
 	Stopped  bool   // it finished, or was stopped
 	Presumed bool   // Stopped rests on an exit code that a crash can give too
-	Unread   bool   // the engine did not answer for it, so this is as it was before
+	Unread   bool   // the engine did not answer for it, so this is as it was last read
 }
 
 // Find returns nil for a name that is not in view.
@@ -39,6 +40,20 @@ func (v *View) Find(name string) *Service { return v.byName[name] }
 
 // Elsewhere reports whether a container exists, though out of view.
 func (v *View) Elsewhere(name string) bool { return v.elsewhere[name] }
+
+// Unread names the containers that the engine does not answer for.
+func (v *View) Unread() error {
+	var names []string
+	for _, s := range v.Services {
+		if s.Unread {
+			names = append(names, s.Name)
+		}
+	}
+	if names == nil {
+		return nil
+	}
+	return fmt.Errorf("the engine does not answer for %s", strings.Join(names, ", "))
+}
 
 func newView(known map[string]*sighting, scope Scope, swept time.Time) *View {
 	var all []docker.Container
@@ -119,6 +134,7 @@ const (
 // staleAfter is when a failed container is only somebody's leftover.
 const staleAfter = 24 * time.Hour
 
+// symptomOf only decides when to call the agent, whichever that is. What is wrong is for the agent to say.
 func symptomOf(c *docker.Container, how ending, now time.Time) (symptom string, stopped bool) {
 	switch {
 	case c.Status == "exited" && wasStopped(c, how):
@@ -127,6 +143,8 @@ func symptomOf(c *docker.Container, how ending, now time.Time) (symptom string, 
 		return "", false
 	case c.Status == "exited" || c.Status == "dead":
 		return fmt.Sprintf("%s with code %d", c.Status, c.ExitCode), false
+	case c.Status == "created" && c.StartError != "" && now.Sub(c.CreatedAt) < staleAfter:
+		return "unable to start", false
 	case c.Status == "paused":
 		return "paused", false
 	case c.Running && c.RecentRestarts(now) >= agent.LoopingFrom:
@@ -162,6 +180,11 @@ func (s *Service) Steady() bool {
 	}
 	recent := s.Probes[max(0, len(s.Probes)-s.Healthcheck.Retries-1):]
 	return s.Health == "healthy" && !slices.ContainsFunc(recent, func(p docker.Probe) bool { return p.ExitCode != 0 })
+}
+
+// ProbeIsDue reports whether its healthcheck may have run since it was read.
+func (s *Service) ProbeIsDue() bool {
+	return s.Status == "running" && len(s.Probes) > 0 && s.Healthcheck != nil && time.Since(s.Probes[len(s.Probes)-1].Started) > s.Healthcheck.Interval
 }
 
 // Blind says why Patrol cannot tell whether it works, or is empty.

@@ -10,8 +10,8 @@ import (
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
 )
 
-// retryWriteAfter spaces the tries of what the ledger or the engine would not take.
-const retryWriteAfter = 2 * time.Second
+// actAgainAfter spaces the tries of what the ledger or the engine would not take.
+const actAgainAfter = 2 * time.Second
 
 // tendActions takes each action a step on, whoever left it where it is.
 func (s *Station) tendActions(ctx context.Context, t *turn) {
@@ -33,7 +33,7 @@ func (s *Station) tendActions(ctx context.Context, t *turn) {
 				err := CarryOut(ctx, s.governor, a.ID)
 				return func() {
 					if s.noteTrouble(ctx, "acting", "Patrol cannot carry out an approved action", err); err != nil {
-						s.actAgain = time.Now().Add(retryWriteAfter)
+						s.actAgain = time.Now().Add(actAgainAfter)
 					}
 				}
 			})
@@ -58,7 +58,9 @@ func (s *Station) whyWithdraw(t *turn, a *casebook.Action) string {
 		return "there is an emergency stop"
 	case a.ByPolicy() && a.Entered(govern.Approved).Time.Before(s.began):
 		return "policy approved it under earlier settings"
-	case target == nil && t.view.Elsewhere(a.ResourceName):
+	case a.ByPolicy() && t.InHand(&a.Action):
+		return "a person has stepped in"
+	case target == nil && t.view.Elsewhere(a.ResourceName) || target != nil && target.Unread:
 		return ""
 	case target == nil || target.ID != a.ResourceID:
 		return "the container is gone"

@@ -38,14 +38,14 @@ func (s *Station) considerAlone(ctx context.Context, t *turn, a *casebook.Action
 	// One at a time, so that each outcome is known before the next is risked.
 	if !slices.ContainsFunc(t.Actions, func(other casebook.Action) bool { return other.Live() && other.ByPolicy() }) {
 		said := casebook.Word{Actor: patrol.Policy, Note: fmt.Sprintf("%s has qualified on %s, and %s has opted in", s.identity.Fingerprint, a.Capability, a.ResourceName)}
-		t.wrote = s.wrote(ctx, s.book.Decide(ctx, s.host, govern.Approved, a.ID, a.PlanHash, said))
+		t.wrote = s.wrote(ctx, s.book.Decide(ctx, govern.Approved, a.ID, a.PlanHash, said))
 	}
 }
 
 func (s *Station) whyAsk(t *turn, a *casebook.Action) string {
 	target, recent := t.view.Find(a.ResourceName), 0
 	for _, f := range t.open {
-		if time.Since(f.DetectedAt) < stormWithin {
+		if f.DetectedAt.Sub(t.Finding(a.Origin.Finding).DetectedAt).Abs() < stormWithin {
 			recent++
 		}
 	}
@@ -71,7 +71,9 @@ func (s *Station) whyAsk(t *turn, a *casebook.Action) string {
 		return a.ResourceName + " is outside the scope"
 	case !target.Allows(a.Capability):
 		return fmt.Sprintf("%s has not opted in, with the label %s=%s", a.ResourceName, live.AutonomyLabel, a.Capability)
-	case t.Finding(a.Origin.Finding).Quiet():
+	case target.Stopped && !target.Presumed:
+		return a.ResourceName + " has finished, or was stopped on purpose"
+	case t.InHand(&a.Action):
 		return "a person has acknowledged or snoozed the finding"
 	case recent >= stormFindings:
 		return fmt.Sprintf("%d findings have opened together, and may have one cause", recent)

@@ -15,11 +15,13 @@ func (s *Station) awaited(t *turn) (ids []string) {
 	for name, f := range t.open {
 		switch service := view.Find(name); {
 		case service == nil || service.Unread || t.Pause.Holds():
-		case service.Symptom == "" && service.Status == "running" && !service.Steady():
+		case service.Symptom == "" && service.ProbeIsDue() && !service.Steady():
 			ids = append(ids, service.ID)
 		case s.needsInvestigating(t, f, service) && s.sessions < s.Sessions:
 			for _, needed := range needsOf(withCauses(service)) {
-				ids = append(ids, needed.ID)
+				if needed.ProbeIsDue() {
+					ids = append(ids, needed.ID)
+				}
 			}
 		}
 	}

@@ -45,9 +45,10 @@ type Station struct {
 	jobs     sync.WaitGroup
 	finished chan func() // what the loop must do as each job ends
 	busy     map[string]bool
-	sessions int // at work
-	begun    int // ever
-	attempts map[string]*attempt
+	sessions int                 // at work
+	begun    int                 // ever
+	watches  map[string]*attempt // by situation
+	stalled  map[string]*attempt // the investigations that could not be finished, by finding
 	troubles map[string]*Trouble
 	absent   map[string]time.Time // since when, by finding
 	actAgain time.Time
@@ -61,11 +62,14 @@ type Station struct {
 func Begin(ctx context.Context, book *casebook.Book, host *live.Host, config Config) (*Station, error) {
 	s := &Station{
 		Config: config, book: book, host: host, governor: book.Governor(host), identity: patrol.Identify(config.Agent, config.ShownEnv), began: time.Now(),
-		finished: make(chan func()), busy: map[string]bool{}, attempts: map[string]*attempt{}, troubles: map[string]*Trouble{},
+		finished: make(chan func()), busy: map[string]bool{}, watches: map[string]*attempt{}, stalled: map[string]*attempt{}, troubles: map[string]*Trouble{},
 	}
 	s.status.Store(&Status{View: host.View()})
 	state, err := book.State(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkEngine(ctx, state, host); err != nil {
 		return nil, err
 	}
 	s.logged = state.Head
@@ -80,6 +84,18 @@ func Begin(ctx context.Context, book *casebook.Book, host *live.Host, config Con
 		return nil, fmt.Errorf("write to the ledger: %w", err)
 	}
 	return s, nil
+}
+
+// checkEngine keeps another engine from closing this one's findings, as if their containers were gone.
+func checkEngine(ctx context.Context, state *casebook.State, host *live.Host) error {
+	open := state.OpenFindings()
+	if state.Shift.Engine == host.Info.Host || len(open) == 0 || slices.ContainsFunc(open, func(f *casebook.Finding) bool {
+		_, err := host.Inspect(ctx, f.ResourceID)
+		return err == nil // the same engine, by another address
+	}) {
+		return nil
+	}
+	return fmt.Errorf("this folder has open findings on the engine at %s; give each engine its own --data", state.Shift.Engine)
 }
 
 const (
@@ -161,9 +177,12 @@ func (s *Station) takeTurn(ctx context.Context) (t *turn) {
 	if s.noteTrouble(ctx, "engine", "Patrol cannot see the engine", err); err != nil {
 		return nil
 	}
+	s.noteTrouble(ctx, "containers", "Patrol cannot see some containers", t.view.Unread())
 	s.tendActions(ctx, t)
 	if !t.Pause.Holds() {
 		s.tendFindings(ctx, t)
+	}
+	if !t.Pause.Holds() && s.troubles["writing"] == nil { // or the agent's work would be lost
 		s.watch(ctx, t)
 		s.investigate(ctx, t)
 	}

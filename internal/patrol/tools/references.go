@@ -24,7 +24,12 @@ func NewDirectory(all []docker.Container) Directory {
 
 // References returns, in order, the other containers whose names a container uses as whole words.
 func (d Directory) References(c *docker.Container) (names []string) {
-	text := slices.Concat(c.Command, c.Env, []string{c.Labels[docker.DependsOnLabel]})
+	text, jobs := slices.Concat(c.Command, c.Env), map[string]bool{}
+	for dependency := range strings.SplitSeq(c.Labels[docker.DependsOnLabel], ",") {
+		// A job that had to finish first, such as a migration, is meant to be stopped.
+		service, condition, _ := strings.Cut(dependency, ":")
+		text, jobs[service] = append(text, service), strings.HasPrefix(condition, "service_completed")
+	}
 	if c.Healthcheck != nil {
 		text = append(text, c.Healthcheck.Exec)
 	}
@@ -34,7 +39,7 @@ func (d Directory) References(c *docker.Container) (names []string) {
 		for _, other := range d[word] {
 			// A replica that names its own service does not need its twins.
 			isTwin := word != other.Name && slices.Contains(c.Aliases, word)
-			if other.ID != c.ID && !isTwin && mayMeet(c, other) {
+			if other.ID != c.ID && !isTwin && !jobs[word] && mayMeet(c, other) {
 				names = append(names, other.Name)
 			}
 		}

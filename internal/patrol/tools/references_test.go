@@ -13,7 +13,9 @@ func TestANameMeansOnlyWhatAContainerCanReach(t *testing.T) {
 	}
 	all := []docker.Container{on("shop", "shop-web-1", "web", "db web"), on("shop", "shop-web-2", "web", "cache"), on("shop", "shop-db-1", "db", ""), on("blog", "blog-db-1", "db", "web")}
 	all = append(all, docker.Container{ID: "cut", Name: "shop-cache-1", Aliases: []string{"cache"}, HomeNetwork: "shop"})
-	for i, want := range []string{"shop-db-1", "shop-cache-1", "", "", ""} {
+	all = append(all, on("shop", "shop-migrate-1", "migrate", ""))
+	all[2].Labels = map[string]string{docker.DependsOnLabel: "migrate:service_completed_successfully:false,cache:service_started:false"}
+	for i, want := range []string{"shop-db-1", "shop-cache-1", "shop-cache-1", "", ""} {
 		if got := strings.Join(NewDirectory(all).References(&all[i]), " "); got != want {
 			t.Errorf("%s refers to %q, want %q", all[i].Name, got, want)
 		}

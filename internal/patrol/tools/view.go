@@ -62,7 +62,7 @@ func (b *Toolbox) view(c *docker.Container, others Directory) Container {
 		v.Health = c.Health
 	}
 	say(true, !running, "%s", c.Status)
-	say(c.Status == "exited" || c.Status == "restarting", c.ExitCode != 0, "exit code %d", c.ExitCode)
+	say(c.Status == "exited" || c.Status == "restarting" || c.StartError != "", c.ExitCode != 0, "exit code %d", c.ExitCode)
 	say(c.OOMKilled, true, "killed for lack of memory")
 	say(v.Health != "", v.Health == "unhealthy", "%s", v.Health)
 	say(v.Flapping, true, "flapping")
@@ -80,6 +80,9 @@ const maxLabels = 20
 func (b *Toolbox) details(c *docker.Container, v *Container, secrets redact.Masker) (text string, signs []string) {
 	lines := []string{v.Line, fmt.Sprintf("image: %.200q", c.Image), fmt.Sprintf("command: %.400q", strings.Join(secrets.Arguments(c.Command), " ")), "restart policy: " + c.RestartPolicy}
 	lines, signs = append(lines, "limits: "+limits(c.Limits)), slices.Clone(v.Signs)
+	if c.StartError != "" {
+		lines = append(lines, fmt.Sprintf("could not be started: %.400q", secrets.Mask(c.StartError)))
+	}
 	if h := c.Healthcheck; h != nil {
 		lines = append(lines, fmt.Sprintf("healthcheck: %.300q every %s", secrets.Mask(h.Exec), h.Interval))
 	}

@@ -12,8 +12,12 @@ import (
 // A cluster is containers that are not well, and that need one another. One session judges it, so that a
 // cause is reported once, and an agent sees no more trouble at a time than it did in a lab.
 type cluster struct {
-	members  []*live.Service
+	names    []string
+	key      string   // the agent is asked once for each
+	suspects []string // that a new finding may be about
+	// findings are those to assess. One that a person has put aside is left out until it is over, so that it hides nothing new.
 	findings []*casebook.Finding
+	over     []string // the containers that have findings, and are well
 }
 
 func (t *turn) isUnwell(s *live.Service) bool {
@@ -27,29 +31,50 @@ func (t *turn) unwellAmong(lists ...[]*live.Service) []*live.Service {
 // isSuspect is whether a finding may be about it. One that finished or was stopped can only be a cause.
 func isSuspect(s *live.Service) bool { return s.InScope && s.Symptom != "" }
 
+func (t *turn) isOver(s *live.Service) bool {
+	return t.open[s.Name] != nil && s.Steady() && t.open[s.Name].MayClose()
+}
+
 // clusters returns those with something to report, or with a finding that may be over.
 func (t *turn) clusters() (all []cluster) {
 	placed := map[*live.Service]bool{}
 	for _, s := range t.view.Services {
-		if placed[s] || !isSuspect(s) && (t.open[s.Name] == nil || !s.Steady()) {
+		if placed[s] || !isSuspect(s) && !t.isOver(s) {
 			continue
 		}
-		c := cluster{members: live.Reach(s, func(s *live.Service) []*live.Service { return t.unwellAmong(s.Needs, s.NeededBy) })}
-		for _, member := range c.members {
-			if placed[member] = true; t.open[member.Name] != nil {
-				c.findings = append(c.findings, t.open[member.Name])
-			}
+		members := live.Reach(s, func(s *live.Service) []*live.Service { return t.unwellAmong(s.Needs, s.NeededBy) })
+		for _, member := range members {
+			placed[member] = true
 		}
-		all = append(all, c)
+		if c := t.clusterOf(members); len(c.suspects)+len(c.over) > 0 {
+			all = append(all, c)
+		}
 	}
 	return all
 }
 
-func (c *cluster) names() (names []string) {
-	for _, s := range c.members {
-		names = append(names, s.Name)
+func (t *turn) clusterOf(members []*live.Service) (c cluster) {
+	var putAside []string
+	for _, s := range members {
+		if c.names = append(c.names, s.Name); isSuspect(s) {
+			c.suspects = append(c.suspects, s.Name)
+		}
+		switch f := t.open[s.Name]; {
+		case f == nil:
+		case t.isOver(s):
+			c.findings, c.over = append(c.findings, f), append(c.over, s.Name)
+		case f.Quiet():
+			putAside = append(putAside, f.Covers()...)
+		default:
+			c.findings = append(c.findings, f)
+		}
 	}
-	return names
+	c.suspects = slices.DeleteFunc(c.suspects, func(name string) bool { return slices.Contains(putAside, name) })
+	c.key = situation(members)
+	if len(c.over) > 0 {
+		c.key += "; well again: " + strings.Join(slices.Sorted(slices.Values(c.over)), ", ")
+	}
+	return c
 }
 
 func (c *cluster) brief() (findings []tools.Finding) {
@@ -59,7 +84,7 @@ func (c *cluster) brief() (findings []tools.Finding) {
 	return findings
 }
 
-// situation describes some containers. The agent is asked once about each situation.
+// situation says what is wrong with some containers.
 func situation(services []*live.Service) string {
 	var parts []string
 	for _, s := range services {
@@ -68,8 +93,6 @@ func situation(services []*live.Service) string {
 			parts = append(parts, s.Name+" is "+s.Symptom)
 		case s.Status == "exited":
 			parts = append(parts, s.Name+" is stopped")
-		case s.Steady():
-			parts = append(parts, s.Name+" is well")
 		}
 	}
 	slices.Sort(parts)
