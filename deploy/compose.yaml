@@ -3,7 +3,7 @@ services:
     image: thymus
     build: {context: .., dockerfile: deploy/Dockerfile}
     command: [patrol, --mode=approval, --addr=0.0.0.0:8420, "--name=${THYMUS_NAME:-docker}"]
-    environment: [THYMUS_DATA=/data, THYMUS_WEBHOOK, THYMUS_HEARTBEAT]
+    environment: [THYMUS_DATA=/data, THYMUS_WEBHOOK, THYMUS_WEBHOOK_FORMAT, THYMUS_HEARTBEAT]
     ports: ["127.0.0.1:8420:8420"]
     volumes: [/var/run/docker.sock:/var/run/docker.sock, data:/data]
     labels: {io.thymus.patrol: "off"}

@@ -21,7 +21,7 @@ func actionCommand() *cobra.Command {
 		for i := range s.state.Actions {
 			actions = append(actions, &s.state.Actions[i])
 		}
-		return s.show(map[string]any{"actions": actions}, describeOrders(s.state)+actionTable(actions))
+		return s.show(map[string]any{"actions": actions}, s.heading()+actionTable(actions))
 	})
 	show := bookCommand("show ID", "Show an action: its evidence, its exact plan, and what it may affect", func(s sitting) error {
 		a, err := s.action()

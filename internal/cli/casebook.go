@@ -8,6 +8,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -80,9 +81,17 @@ func bookCommandBy(how func(context.Context, string) (*casebook.Book, error), us
 
 func (s sitting) show(v any, text string) error { return s.print(s.Command, v, text) }
 
+// heading keeps an old list from passing for the present.
+func (s sitting) heading() string {
+	if nobody, _ := s.book.TakeDuty(s.Context(), 10*time.Millisecond); nobody {
+		return "No Patrol is running, so this may be out of date.\n" + describeOrders(s.state)
+	}
+	return describeOrders(s.state)
+}
+
 // word is in the name of whoever runs the command.
 func word(reason string) casebook.Word {
-	name := strconv.Itoa(os.Getuid())
+	name := "uid " + strconv.Itoa(os.Getuid())
 	if u, err := user.Current(); err == nil {
 		name = u.Username
 	}

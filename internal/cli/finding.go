@@ -9,6 +9,16 @@ import (
 	"github.com/thymus-ops/thymus/internal/patrol/casebook"
 )
 
+// findingID also takes the name of a container that has an open finding.
+func (s sitting) findingID() string {
+	for _, f := range s.state.OpenFindings() {
+		if f.Resource == s.arg {
+			return f.ID
+		}
+	}
+	return s.arg
+}
+
 func findingCommand() *cobra.Command {
 	var all bool
 	list := bookCommand("list", "List the open findings", func(s sitting) error {
@@ -18,11 +28,11 @@ func findingCommand() *cobra.Command {
 				findings = append(findings, f)
 			}
 		}
-		return s.show(map[string]any{"findings": findings}, describeOrders(s.state)+findingTable(findings))
+		return s.show(map[string]any{"findings": findings}, s.heading()+findingTable(findings))
 	})
 	list.Flags().BoolVar(&all, "all", false, "also the latest that have closed")
 	show := bookCommand("show ID", "Show a finding, with its evidence", func(s sitting) error {
-		f := s.state.Finding(s.arg)
+		f := s.state.Finding(s.findingID())
 		if f == nil {
 			return fmt.Errorf("there is no finding %.60q; see: thymus finding list --all", s.arg)
 		}

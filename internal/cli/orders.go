@@ -12,7 +12,7 @@ import (
 func orderCommand(use, short string, kind *string, usually time.Duration) *cobra.Command {
 	var reason string
 	cmd := bookCommand(use, short, func(s sitting) error {
-		if err := s.book.Give(s.Context(), *kind, casebook.Order{Word: word(reason), Finding: s.arg, For: usually}); err != nil {
+		if err := s.book.Give(s.Context(), *kind, casebook.Order{Word: word(reason), Finding: s.findingID(), For: usually}); err != nil {
 			return err
 		}
 		state, err := s.book.State(s.Context())
@@ -28,7 +28,7 @@ func orderCommand(use, short string, kind *string, usually time.Duration) *cobra
 		if err != nil {
 			return err
 		}
-		return s.show(struct{}{}, "There was none, so nothing has changed.\n")
+		return s.show(struct{}{}, "That is so already.\n"+describeOrders(state))
 	})
 	if reasonFlag(cmd, &reason); usually > 0 {
 		cmd.Flags().DurationVar(&usually, "for", usually, "how long it lasts")

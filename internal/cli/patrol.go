@@ -60,7 +60,7 @@ func patrolCommand() *cobra.Command {
 	flags.StringVar(&f.url, "url", "", "the console's address behind a proxy, such as https://patrol.example.com")
 	flags.StringVar(&f.name, "name", "", "what the console and notifications call this host (default its host name)")
 	flags.StringVar(&f.webhook, "webhook", "", "a URL to announce to (default $THYMUS_WEBHOOK, which other users cannot see)")
-	flags.StringVar(&f.format, "webhook-format", "", "json, slack or ntfy (default slack for hooks.slack.com, ntfy for ntfy.sh, else json)")
+	flags.StringVar(&f.format, "webhook-format", "", "json, slack or ntfy (default $THYMUS_WEBHOOK_FORMAT, or slack for hooks.slack.com, ntfy for ntfy.sh, else json)")
 	flags.StringVar(&f.heartbeat, "heartbeat", "", "a URL to call each minute while Patrol is healthy (default $THYMUS_HEARTBEAT)")
 	showEnvFlag(cmd, &f.config.ShownEnv)
 	f.add(cmd, "log as JSON lines; with --once, print one JSON object")
@@ -107,6 +107,7 @@ func (f *patrolFlags) outlets() (o outlets, err error) {
 			return o, err
 		}
 	}
+	format := cmp.Or(f.format, os.Getenv("THYMUS_WEBHOOK_FORMAT"))
 	text := cmp.Or(f.webhook, os.Getenv("THYMUS_WEBHOOK"))
 	if text == "" && f.format != "" {
 		return o, errors.New("--webhook-format is for a webhook; give --webhook, or set $THYMUS_WEBHOOK")
@@ -114,7 +115,7 @@ func (f *patrolFlags) outlets() (o outlets, err error) {
 	if text != "" {
 		o.webhook = &notify.Webhook{Host: f.name, Console: f.url, Log: f.config.Log}
 		if o.webhook.To, err = notify.ParseEndpoint("webhook", text); err == nil {
-			o.webhook.Format, err = notify.ParseFormat(f.format, o.webhook.To)
+			o.webhook.Format, err = notify.ParseFormat(format, o.webhook.To)
 		}
 	}
 	return o, err

@@ -94,6 +94,7 @@ func actionTable(actions []*casebook.Action) string {
 
 func describeSummary(s *station.Summary, state *casebook.State) string {
 	var t table
+	t.row(s.Describe())
 	t.row(fmt.Sprintf("Containers in scope: %d, on the engine at %s.", s.Containers, s.Engine))
 	t.WriteString(describeOrders(state) + "\n" + findingTable(s.Findings))
 	if len(s.Actions) > 0 {
@@ -161,10 +162,10 @@ func describeAction(a *casebook.Action) string {
 	for _, name := range slices.Sorted(maps.Keys(a.Parameters)) {
 		t.field(name, a.Parameters[name])
 	}
-	t.field("Only while", a.TargetState.String())
+	t.field("Only while", "it is "+a.TargetState.String()+", and has not been restarted")
 	t.field("Expires", moment(a.ExpiresAt))
 	t.field("Plan hash", a.PlanHash)
-	t.field("Asks you since", a.Asks)
+	t.field("Not done alone", a.Asks)
 	if v := a.Investigation; v != nil {
 		affects := strings.Join(v.Affects, ", ")
 		if affects == "" {
@@ -183,7 +184,7 @@ func describeAction(a *casebook.Action) string {
 func describeHistory(a *casebook.Action) string {
 	var t table
 	for _, e := range a.History {
-		t.row(moment(e.Time), strings.TrimSpace(e.Kind+" "+string(e.Verification)), e.Actor, e.Note)
+		t.row(moment(e.Time), strings.TrimSuffix(e.Kind+": "+string(e.Verification), ": "), e.Actor, e.Note)
 	}
 	return t.String()
 }

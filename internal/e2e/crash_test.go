@@ -139,9 +139,9 @@ func TestWithAFullDiskNothingRunsUnrecorded(t *testing.T) {
 	s.thymus(0, "action", "approve", a.ID, "--no-wait")
 
 	// The disk fills once Patrol has started, between the approval and the execution.
-	filler, inspections := filepath.Join(s.data, "filler"), new(atomic.Int32)
+	filler, sweeps := filepath.Join(s.data, "filler"), new(atomic.Int32)
 	changes := s.watchChanges(func(r *http.Request) {
-		if strings.Contains(r.URL.Path, a.ResourceID) && inspections.Add(1) == 1 && os.WriteFile(filler, make([]byte, 5<<20), 0o600) == nil {
+		if strings.HasSuffix(r.URL.Path, "/containers/json") && sweeps.Add(1) == 1 && os.WriteFile(filler, make([]byte, 5<<20), 0o600) == nil {
 			t.Error("the disk is not full")
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"encoding/json"
+	"flag"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -26,6 +27,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "5") // these tests mostly wait; the command line can still choose
 	testscript.Main(m, map[string]func(){"thymus": func() { os.Exit(cli.Main()) }})
 }
 

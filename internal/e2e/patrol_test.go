@@ -50,8 +50,8 @@ func TestByDefaultItReportsWhatFailedAndChangesNothing(t *testing.T) {
 	if len(second.Findings) != 2 || second.Findings[0].ID != first.Findings[0].ID || second.Head.Seq != first.Head.Seq+1 {
 		t.Errorf("the second look must add only its start: %+v", second)
 	}
-	if got := resources(decode[station.Summary](t, s.thymus(0, "patrol", "--once", "--json", "--data", t.TempDir(), "--label", "no.such=label")).Findings); got != "" {
-		t.Error(got)
+	if out := s.thymus(2, "patrol", "--once", "--data", t.TempDir(), "--label", "mistyped=label"); !strings.Contains(out, "watching nothing") {
+		t.Error(out)
 	}
 }
 
@@ -233,6 +233,7 @@ func TestNothingIsMissedWhileTheEngineIsAway(t *testing.T) {
 func TestTheSweepFindsWhatRaisesNoEvent(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
+	s.run("bystander", "true")
 	s.patrol("--sweep=1s")
 	broken := s.engine.Do("create", "--network=none", "--name=broken-"+s.project, "--label=com.docker.compose.project="+s.project, s.engine.Image, "/no/such/program")
 	defer s.engine.Do("rm", broken)
@@ -247,9 +248,27 @@ func TestTheSweepFindsWhatRaisesNoEvent(t *testing.T) {
 	}
 }
 
+func TestAnUnpauseIsNoHangAndACrashThatLeavesNothingIsAnnounced(t *testing.T) {
+	t.Parallel()
+	s, hook := newSite(t), newReceiver(t)
+	db := s.run("db", "exec sleep 1d", "--health-cmd=true", "--health-interval=4s", "--health-timeout=1m")
+	s.awaitHealth(db, "healthy")
+	s.patrol("--mode=approval", "--webhook", hook.url)
+	s.engine.Do("run", "--detach", "--rm", "--network=none", "--label=com.docker.compose.project="+s.project, "--health-cmd=true", s.engine.Image, "sh", "-c", "sleep 5; exit 7")
+	s.engine.Do("pause", db)
+	s.awaitAction(db, pending)
+	s.engine.Do("unpause", db)
+	s.awaitFinding(db, isClosed)
+	eventually(t, "the crash is announced", func() bool { return len(hook.heard(casebook.Vanished)) == 1 })
+	if actions := s.state().Actions; len(actions) != 1 {
+		t.Errorf("%+v", actions)
+	}
+}
+
 func TestAPauseAndASnoozeEnd(t *testing.T) {
 	t.Parallel()
 	s, hook := newSite(t), newReceiver(t)
+	s.run("bystander", "true")
 	s.patrol("--webhook", hook.url)
 	s.thymus(0, "patrol", "pause", "--for=1h")
 	job := s.run("job", "exit 3")

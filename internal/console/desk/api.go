@@ -31,7 +31,7 @@ func (d *Desk) addAPI(mux *http.ServeMux) {
 		"pause": casebook.Paused, "resume": casebook.Resumed, "halt": casebook.Halted, "lift": casebook.HaltLifted,
 	} {
 		mux.Handle("POST /api/"+path, command(func(r *http.Request, b *body, by casebook.Word) error {
-			return d.Book.Give(r.Context(), kind, casebook.Order{Word: by, Finding: r.PathValue("id"), For: time.Duration(b.Minutes) * time.Minute})
+			return d.Book.Give(r.Context(), kind, casebook.Order{Word: by, Finding: r.PathValue("id"), For: time.Duration(min(max(b.Minutes, 0), 1e6)) * time.Minute})
 		}))
 	}
 }
@@ -39,7 +39,7 @@ func (d *Desk) addAPI(mux *http.ServeMux) {
 type body struct {
 	PlanHash string `json:"plan_hash"`
 	Reason   string `json:"reason"`
-	Minutes  uint16 `json:"minutes"`
+	Minutes  int32  `json:"minutes"`
 }
 
 // A command writes to the ledger in its bearer's name.

@@ -112,7 +112,7 @@ func (d *Desk) admit(w http.ResponseWriter, r *http.Request) (v visit, ok bool) 
 	switch v = (visit{state, state.Bearer(strings.TrimSpace(secret))}); {
 	case v.Token == nil || !strings.EqualFold(scheme, "Bearer"):
 		w.Header().Set("WWW-Authenticate", "Bearer")
-		console.Refuse(w, http.StatusUnauthorized, "send the header Authorization: Bearer TOKEN; make one with: thymus token create NAME")
+		console.Refuse(w, http.StatusUnauthorized, "the token is missing, wrong or revoked; send the header Authorization: Bearer TOKEN, with one from: thymus token create NAME")
 	case v.Token.ReadOnly && r.Method != http.MethodGet && r.Method != http.MethodHead:
 		console.Refuse(w, http.StatusForbidden, "the token %s may only read", v.Token.Name)
 	default:

@@ -39,6 +39,9 @@ const (
 	Alarm                 // and it needs a person
 )
 
+// Proposed is the kind of the event of an investigation that ends in a proposal.
+const Proposed = "action_proposed"
+
 var errEnough = errors.New("enough")
 
 // Events returns at most limit events after a head, and none past the state's.
@@ -133,15 +136,15 @@ func (s *State) describeFinding(f *Finding, e *govern.Entry, event *Event) (stri
 		var then tools.Finding
 		_ = json.Unmarshal(e.Data, &then) // the state has read it already
 		if e.Kind == Reopened {
-			return "Again, " + Headline(&then), unlessQuiet(Alarm)
+			return "Again, " + Headline(&then) + " (" + f.ID + ")", unlessQuiet(Alarm)
 		}
-		return Headline(&then), Alarm
+		return Headline(&then) + " (" + f.ID + ")", Alarm
 	case Investigated:
 		var v Investigation
 		_ = json.Unmarshal(e.Data, &v) // likewise
 		if a := s.Action(v.Action); a != nil {
-			event.Kind, event.Action = "action_proposed", a.ID
-			return because(fmt.Sprintf("Proposed as %s, to %s %s", a.ID, a.Capability, a.ResourceName), a.History[0].Note), Alarm
+			event.Kind, event.Action = Proposed, a.ID
+			return because(fmt.Sprintf("Proposed as %s, to %s %s", a.ID, a.Capability, a.ResourceName), strings.Join(append(v.Cautions, a.History[0].Note), " ")), Alarm
 		}
 		if v.Diagnosis == nil {
 			return because("The investigation of "+f.Resource+" failed", v.Error), unlessQuiet(Alarm)
@@ -156,17 +159,18 @@ func (s *State) describeFinding(f *Finding, e *govern.Entry, event *Event) (stri
 	case RetryAsked:
 		return because(e.Actor+" asked for "+f.Resource+" to be investigated again", e.Note), Routine
 	}
+	closed := because("Closed the finding on "+f.Resource, strings.TrimPrefix(e.Note, f.Resource+": "))
 	if f.Snoozed.Holds() || f.Acknowledged.Holds() && f.Recurrences > 0 {
-		return because("Closed the finding on "+f.Resource, e.Note), Routine
+		return closed, Routine
 	}
-	return because("Closed the finding on "+f.Resource, e.Note), News
+	return closed, News
 }
 
 func describeOther(e *govern.Entry) (string, Weight) {
 	switch e.Kind {
 	case Started, Stopped, Writable, AgentRefused:
 		return e.Note, Routine
-	case AutonomyWithdrawn, Unreported:
+	case AutonomyWithdrawn, Unreported, Vanished:
 		return e.Note, Alarm
 	case Paused:
 		return because(e.Actor+" paused Patrol until "+until(e), e.Note), Routine

@@ -67,7 +67,7 @@ func (b *Book) Give(ctx context.Context, kind string, o Order) error {
 				return nil, refused("no finding %.60q is open", o.Finding)
 			}
 		}
-		if kind == Resumed && !s.Pause.Holds() || kind == HaltLifted && !s.Halt.Holds() {
+		if kind == Resumed && !s.Pause.Holds() || kind == HaltLifted && !s.Halt.Holds() || kind == Halted && s.Halt.Holds() {
 			return nil, nil
 		}
 		return []govern.Entry{e}, o.check()

@@ -31,6 +31,8 @@ func (b *Book) Decide(ctx context.Context, decision govern.State, action, hash s
 		return err
 	case s.Action(action) == nil:
 		return refused("there is no action %.60q", action)
+	case hash == "":
+		return refused("a decision must name the plan's hash")
 	case len(hash) > len(s.Action(action).PlanHash):
 		return refused("%v", govern.ErrWrongHash)
 	}

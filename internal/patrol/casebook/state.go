@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/thymus-ops/thymus/internal/patrol"
@@ -35,6 +36,7 @@ const (
 	Closed        = "finding_closed"
 	ApprovalAsked = "approval_asked"
 	AgentRefused  = "agent_refused"
+	Vanished      = "service_vanished"
 	Unreported    = "symptom_unreported"
 
 	TokenCreated = "token_created"
@@ -67,6 +69,18 @@ type Shift struct {
 	// In autonomous mode, each capability is earned, or has the reason why not.
 	Earned   []string          `json:"earned,omitempty"`
 	Unearned map[string]string `json:"unearned,omitempty"`
+}
+
+// Describe also says what autonomy there is, so that none goes unnoticed.
+func (s *Shift) Describe() string {
+	text := fmt.Sprintf("Watching %s, in %s mode, with %s.", s.Scope, s.Mode, s.Agent.Name)
+	switch {
+	case s.Mode != patrol.Autonomous:
+		return text
+	case len(s.Earned) == 0:
+		return text + " It has earned no autonomy, and will ask: " + s.Unearned[govern.Capabilities[0].Name]
+	}
+	return text + " It has earned " + strings.Join(s.Earned, ", ") + ", and will ask for the rest."
 }
 
 // A Mark is somebody's word, which may hold until some time. The zero Mark is none.
@@ -143,8 +157,10 @@ func (a *Action) Decision() *govern.Entry {
 	return cmp.Or(a.Entered(govern.Rejected), a.Entered(govern.Approved))
 }
 
-// Last returns its latest entry.
-func (a *Action) Last() *govern.Entry { return &a.History[len(a.History)-1] }
+// Last returns the latest entry that moved it.
+func (a *Action) Last() *govern.Entry {
+	return lastOf(a.History, func(e *govern.Entry) bool { return e.Kind != govern.EntryRefused })
+}
 
 // Live reports whether more is to come of it.
 func (a *Action) Live() bool { return a.Waiting() || a.Underway() }
@@ -268,8 +284,12 @@ func (s *State) applyToFinding(e *govern.Entry) (err error) {
 		if e.Kind == Reopened {
 			f.Recurrences++
 		}
+		before := f.Finding
 		f.Finding, f.State, f.Closed, f.SeenAt, f.Explained, f.Investigation = tools.Finding{}, "open", Mark{}, e.Time, nil, nil
 		f.overtaken, err = 0, json.Unmarshal(e.Data, &f.Finding)
+		if f.ResourceID != before.ResourceID || f.Title != before.Title {
+			f.Acknowledged = Mark{} // that was of another trouble
+		}
 	case Acknowledged:
 		f.Acknowledged = markOf(e)
 	case Snoozed:

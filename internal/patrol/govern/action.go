@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/thymus-ops/thymus/internal/docker"
@@ -64,7 +63,10 @@ type TargetState struct {
 }
 
 func (s TargetState) String() string {
-	return fmt.Sprintf("%s since %s, on the image %.19s", strings.TrimSpace(s.Status+" "+s.Health), s.StartedAt.Format(time.RFC3339Nano), s.ImageID)
+	if s.Status == "running" && s.Health != "" {
+		return "running and " + s.Health
+	}
+	return s.Status
 }
 
 func (c *Capability) stateOf(target *docker.Container) TargetState {

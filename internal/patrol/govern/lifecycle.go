@@ -152,8 +152,10 @@ func (p *Plan) Drift(target *docker.Container) error {
 	if capability == nil {
 		return fmt.Errorf("this thymus has no capability %q", p.Capability)
 	}
-	if now := capability.stateOf(target); now != p.TargetState {
+	if now := capability.stateOf(target); now.String() != p.TargetState.String() {
 		return fmt.Errorf("%w: it was %s, and is %s", ErrDrift, p.TargetState, now)
+	} else if now != p.TargetState {
+		return fmt.Errorf("%w: it has been restarted", ErrDrift)
 	}
 	if !capability.allowed(target) || !maps.Equal(capability.parametersFor(target), p.Parameters) {
 		return fmt.Errorf("%w: its networks or limits are not as they were", ErrDrift)

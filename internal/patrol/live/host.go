@@ -23,15 +23,17 @@ type Host struct {
 
 	view       atomic.Pointer[View]
 	known      map[string]*sighting // by id
-	incomplete bool                 // some of those are unread
+	vanished   []string
+	incomplete bool // some of those are unread
 	woken      chan struct{}
 
 	mu        sync.Mutex
 	touched   map[string]bool
 	endings   map[string]ending
 	signalled map[string]time.Time
-	behind    bool  // events may have been missed
-	deaf      error // why none are coming
+	crashed   map[string]string // exit codes
+	behind    bool              // events may have been missed
+	deaf      error             // why none are coming
 }
 
 type sighting struct {
@@ -42,7 +44,7 @@ type sighting struct {
 
 // NewHost reads nothing yet.
 func NewHost(engine *docker.Engine, scope Scope) *Host {
-	h := &Host{Engine: engine, Scope: scope, woken: make(chan struct{}, 1), touched: map[string]bool{}, endings: map[string]ending{}, signalled: map[string]time.Time{}, behind: true}
+	h := &Host{Engine: engine, Scope: scope, woken: make(chan struct{}, 1), touched: map[string]bool{}, endings: map[string]ending{}, crashed: map[string]string{}, signalled: map[string]time.Time{}, behind: true}
 	h.view.Store(new(View))
 	return h
 }
@@ -105,7 +107,9 @@ func (h *Host) hear(e *docker.Event) {
 	case e.Action == "stop" || e.Action == "die" && e.Time.Sub(h.signalled[id]) < diesWithin:
 		h.endings[id] = asked
 	case e.Action == "die" && h.endings[id] != asked:
-		h.endings[id] = unasked
+		if h.endings[id] = unasked; e.Attributes["exitCode"] != "0" {
+			h.crashed[id] = e.Attributes["exitCode"]
+		}
 	}
 }
 
@@ -148,6 +152,7 @@ func (h *Host) Refresh(ctx context.Context, every time.Duration, ids ...string) 
 	if err != nil {
 		return nil, err
 	}
+	h.noteVanished()
 	known, swept, changed := h.known, h.View().Swept, isSweep
 	if isSweep {
 		known, swept, h.incomplete = map[string]*sighting{}, time.Now(), false
@@ -163,6 +168,26 @@ func (h *Host) Refresh(ctx context.Context, every time.Duration, ids ...string) 
 		h.view.Store(newView(known, h.Scope, swept))
 	}
 	return h.View(), ctx.Err()
+}
+
+// noteVanished catches a service that was run with --rm, of which a crash leaves nothing to inspect.
+func (h *Host) noteVanished() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for id, code := range h.crashed {
+		if c := h.known[id]; c != nil && c.AutoRemove && (c.Healthcheck != nil || time.Since(c.StartedAt) > 10*time.Minute) {
+			if s := h.View().Find(c.Name); s != nil && s.InScope {
+				h.vanished = append(h.vanished, fmt.Sprintf("%s exited with code %s, and the engine has removed it", c.Name, code))
+			}
+		}
+	}
+	clear(h.crashed)
+}
+
+// Vanished says what has become of such services since it was last asked. It is for Refresh's goroutine.
+func (h *Host) Vanished() (news []string) {
+	news, h.vanished = h.vanished, nil
+	return news
 }
 
 // look returns nil for each container that is gone.

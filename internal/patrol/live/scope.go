@@ -42,6 +42,14 @@ func (s Scope) String() string {
 	return text
 }
 
+// Unmatched fails if a project or label was named and nothing has it, as after a typing error.
+func (s Scope) Unmatched(v *View) error {
+	if len(s.Projects)+len(s.Labels) == 0 || len(v.Services) > 0 {
+		return nil
+	}
+	return fmt.Errorf("its scope is %s, and there is none", s)
+}
+
 func is(text string, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(strings.TrimSpace(text), strings.TrimSpace(word)) })
 }

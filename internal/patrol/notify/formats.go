@@ -48,7 +48,12 @@ const mostBytes = 2200
 
 // digest gives the events in order or, if they do not all fit, those that need a person first.
 func (m *Message) digest() string {
-	events, size := slices.Clone(m.Events), 0
+	// A proposal that is already over would only send somebody to an empty inbox.
+	events, size := slices.DeleteFunc(slices.Clone(m.Events), func(e casebook.Event) bool {
+		return e.Kind == casebook.Proposed && slices.ContainsFunc(m.Events, func(later casebook.Event) bool {
+			return later.Action == e.Action && later.Kind == string(govern.Expired)
+		})
+	}), 0
 	for _, e := range events {
 		size += len(e.Text) + 1
 	}

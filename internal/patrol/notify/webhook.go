@@ -126,7 +126,7 @@ func (w *Webhook) Deliver(ctx context.Context) (sent bool, err error) {
 	w.told, w.alerts = upTo, w.alerts[min(alerts, len(w.alerts)):]
 	w.mu.Unlock()
 	// If this cannot be written, the message is only repeated after a restart.
-	_ = w.Book.Write(context.WithoutCancel(ctx), casebook.Entry(casebook.Delivered, "", casebook.Own("was told of %d events, up to entry %d", len(m.Events), upTo.Seq), upTo))
+	_ = w.Book.Write(context.WithoutCancel(ctx), casebook.Entry(casebook.Delivered, "", casebook.Own("was told the news up to entry %d", upTo.Seq), upTo))
 	return true, nil
 }
 

@@ -63,7 +63,7 @@ func (s *Station) whyWithdraw(t *turn, a *casebook.Action) string {
 	case target == nil && t.view.Elsewhere(a.ResourceName) || target != nil && target.Unread:
 		return ""
 	case target == nil || target.ID != a.ResourceID:
-		return "the container is gone"
+		return "the container has been removed, replaced or renamed"
 	}
 	if drift := a.Drift(target.Container); drift != nil {
 		return drift.Error()

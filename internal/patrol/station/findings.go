@@ -34,12 +34,15 @@ const comesBackWithin = 8 * time.Second
 // tendFindings does what needs no agent. It closes a finding only on what the engine has said.
 func (s *Station) tendFindings(ctx context.Context, t *turn) {
 	var entries []govern.Entry
+	for _, news := range s.host.Vanished() {
+		entries = append(entries, casebook.Entry(casebook.Vanished, "", casebook.Own("%s", news), nil))
+	}
 	absent := map[string]time.Time{}
 	for _, f := range t.OpenFindings() {
 		service, why := t.view.Find(f.Resource), ""
 		switch {
 		case service == nil && !t.view.Elsewhere(f.Resource):
-			why = "the engine no longer has that container"
+			why = "the engine has no container of that name now"
 		case service == nil || service.Unread:
 		case service.Stopped && (!service.Presumed || service.FinishedAt.After(f.SeenAt)):
 			why = "it has since finished, or been stopped"

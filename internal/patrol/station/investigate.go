@@ -37,8 +37,7 @@ func (s *Station) stillAils(f *casebook.Finding, service *live.Service) bool {
 // awaitsDependency holds back while one may be about to fail too. A client often notices first, and must not be blamed.
 func awaitsDependency(f *casebook.Finding, service *live.Service) bool {
 	return slices.ContainsFunc(needsOf(withCauses(service)), func(needed *live.Service) bool {
-		undecided := needed.Symptom == "" && (needed.Faltering() || needed.Running && (needed.Health == "starting" || needed.Status == "restarting"))
-		return undecided && time.Since(f.DetectedAt) < min(2*needed.Settling(), sessionLimit)
+		return needed.Undecided() && time.Since(f.DetectedAt) < min(2*needed.Settling(), sessionLimit)
 	})
 }
 

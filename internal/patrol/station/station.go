@@ -74,7 +74,7 @@ func Begin(ctx context.Context, book *casebook.Book, host *live.Host, config Con
 	}
 	s.logged = state.Head
 	shift := casebook.Shift{Mode: s.Mode, Agent: s.identity, Engine: host.Info.Host, Scope: host.Scope.String(), Earned: s.Autonomy.Earned, Unearned: s.Autonomy.Unearned}
-	entries := []govern.Entry{casebook.Entry(casebook.Started, "", casebook.Own("Watching %s, in %s mode, with %s", shift.Scope, s.Mode, s.identity.Name), shift)}
+	entries := []govern.Entry{casebook.Entry(casebook.Started, "", casebook.Own("%s", shift.Describe()), shift)}
 	lost := slices.DeleteFunc(slices.Clone(state.Earned), func(capability string) bool { return slices.Contains(shift.Earned, capability) })
 	if s.Mode == patrol.Autonomous && len(lost) > 0 {
 		said := casebook.Own("Autonomy is withdrawn for %s: %s", strings.Join(lost, ", "), shift.Unearned[lost[0]])
@@ -179,10 +179,13 @@ func (s *Station) takeTurn(ctx context.Context) (t *turn) {
 	}
 	s.noteTrouble(ctx, "containers", "Patrol cannot see some containers", t.view.Unread())
 	s.tendActions(ctx, t)
-	if !t.Pause.Holds() {
-		s.tendFindings(ctx, t)
+	if t.Pause.Holds() {
+		s.host.Vanished() // a deploy's
+		return t
 	}
-	if !t.Pause.Holds() && s.troubles["writing"] == nil { // or the agent's work would be lost
+	s.noteTrouble(ctx, "scope", "Patrol is watching nothing", s.host.Scope.Unmatched(t.view))
+	s.tendFindings(ctx, t)
+	if s.troubles["writing"] == nil { // or the agent's work would be lost
 		s.watch(ctx, t)
 		s.investigate(ctx, t)
 	}

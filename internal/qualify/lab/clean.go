@@ -16,12 +16,22 @@ import (
 func sweep(ctx context.Context, engine *docker.Engine, label string) ([]docker.Object, error) {
 	objects, err := engine.Objects(ctx, label)
 	for _, containers := range []bool{true, false} {
-		var removals errgroup.Group
-		removals.SetLimit(8)
+		// Docker 20.10 can deadlock for good when two containers leave one network at once, so each lab's go in turn.
+		byLab := map[string][]docker.Object{}
 		for _, o := range objects {
 			if (o.Kind == docker.KindContainer) == containers {
-				removals.Go(func() error { return remove(ctx, engine, o) })
+				byLab[o.Labels[labLabel]] = append(byLab[o.Labels[labLabel]], o)
 			}
+		}
+		var removals errgroup.Group
+		removals.SetLimit(8)
+		for _, ofLab := range byLab {
+			removals.Go(func() (err error) {
+				for _, o := range ofLab {
+					err = errors.Join(err, remove(ctx, engine, o))
+				}
+				return err
+			})
 		}
 		err = errors.Join(err, removals.Wait())
 	}
