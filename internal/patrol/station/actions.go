@@ -74,9 +74,8 @@ func (s *Station) whyWithdraw(t *turn, a *casebook.Action) string {
 // executeWithin is far longer than a container's stop timeout ever is.
 const executeWithin = time.Hour
 
-// CarryOut executes an action if it is approved, verifies it if it has run, and gives it up if it was cut short.
-// Its caller must have the book's duty.
-// Whatever becomes of the action is in the ledger; an error means that more remains to be done.
+// CarryOut executes an action if it is approved, verifies it if it has run, and gives it up if it was cut short. Its caller
+// must have the book's duty. Whatever becomes of the action is in the ledger; an error means that more remains to be done.
 func CarryOut(ctx context.Context, g *govern.Governor, id string) error {
 	a, err := g.Ledger.Action(ctx, id)
 	if err == nil && a.State == govern.Approved {

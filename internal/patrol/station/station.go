@@ -121,7 +121,7 @@ func (s *Station) Run(ctx context.Context) {
 func (s *Station) Once(ctx context.Context) (err error) {
 	const patience = 10 * time.Second // for a container that has just become well
 	s.loop(ctx, func(t *turn) bool {
-		return len(s.busy) == 0 && (t == nil || !t.wrote && (!t.recovering || time.Since(s.began) > patience))
+		return len(s.busy) == 0 && (t == nil || !t.recovering || time.Since(s.began) > patience)
 	})
 	for _, trouble := range s.Status().Troubles {
 		err = errors.Join(err, errors.New(trouble.Text))
@@ -132,7 +132,14 @@ func (s *Station) Once(ctx context.Context) (err error) {
 func (s *Station) loop(ctx context.Context, isOver func(*turn) bool) {
 	ticker := time.NewTicker(tick)
 	defer ticker.Stop()
-	for ctx.Err() == nil && !isOver(s.takeTurn(ctx)) {
+	for ctx.Err() == nil {
+		t := s.takeTurn(ctx)
+		if t != nil && t.wrote {
+			continue // more may follow from that at once
+		}
+		if isOver(t) {
+			break
+		}
 		select {
 		case <-ctx.Done():
 		case <-ticker.C:
@@ -218,28 +225,4 @@ func (s *Station) wrote(ctx context.Context, err error) bool {
 		s.noteTrouble(ctx, "writing", "Patrol cannot write its ledger, so it will do nothing", err)
 	}
 	return err == nil
-}
-
-func (s *Station) log(ctx context.Context, state *casebook.State) {
-	events, _ := s.book.Events(ctx, state, s.logged, 0) // the next turn's State reports any error
-	for i := range events {
-		s.logEvent(ctx, &events[i])
-		s.logged = events[i].Head
-	}
-}
-
-func (s *Station) logEvent(ctx context.Context, e *casebook.Event) {
-	level, attributes := slog.LevelInfo, []any{"kind", e.Kind}
-	if e.Weight == casebook.Alarm {
-		level = slog.LevelWarn
-	}
-	for _, pair := range [][2]string{{"resource", e.Resource}, {"finding", e.Finding}, {"action", e.Action}} {
-		if pair[1] != "" {
-			attributes = append(attributes, pair[0], pair[1])
-		}
-	}
-	if e.Seq > 0 {
-		attributes = append(attributes, "seq", e.Seq)
-	}
-	s.Log.Log(ctx, level, e.Text, attributes...)
 }

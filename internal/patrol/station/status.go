@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/thymus-ops/thymus/internal/patrol/casebook"
@@ -77,22 +76,5 @@ func (s *Station) publish(ctx context.Context, t *turn) {
 	s.status.Store(now)
 	if !now.View.Swept.Equal(before.View.Swept) {
 		s.logSweep(ctx, now)
-	}
-}
-
-// logSweep speaks when what Patrol cannot judge has changed.
-func (s *Station) logSweep(ctx context.Context, status *Status) {
-	var blind []string
-	containers, unjudged := status.count()
-	for _, u := range unjudged {
-		blind = append(blind, u.Resource+" ("+u.Reason+")")
-	}
-	if containers == 0 {
-		blind = []string{"anything, since no container is in scope"}
-	}
-	if text := strings.Join(blind, ", "); text != s.blindSpots {
-		if s.blindSpots = text; text != "" {
-			s.Log.WarnContext(ctx, plain.Line(fmt.Sprintf("Patrol cannot judge %.2000s", text)), "kind", "unjudged")
-		}
 	}
 }
