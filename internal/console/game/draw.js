@@ -18,7 +18,7 @@ const WIDTH = 600, HEIGHT = 340;
 function hostTone(host) {
   if (host.isolated) return "info";
   if (host.compromised) return "bad";
-  return host.alerts > 0 ? "warn" : "good";
+  return host.alerts > 0 || host.health < 0.9 ? "warn" : "good";
 }
 
 // layOutHosts gives each tier a band, with as many rows as it needs.
