@@ -59,3 +59,4 @@ validation:
     declared_tools: [act, observe]
     declared_task_count: {train: 100000, validation: 10000, test: 10000}
   types: {tags: [games]}
+  execution: {kind: openenv_ws, dockerfile: Dockerfile, probe_path: deploy/openenv-probe.json}

@@ -1,5 +1,5 @@
 // Command bench measures Thymus beside its yardsticks, as ratios in one run. It needs Linux, and a
-// Python with openenv and gymnasium. Run it from the root of the repository.
+// Python with the immunoorg package. Run it from the root of the repository.
 package main
 
 import (
@@ -14,11 +14,11 @@ import (
 )
 
 var (
-	python       = flag.String("python", "python3", "a Python that has openenv and gymnasium")
+	python       = flag.String("python", "python3", "a Python that has the immunoorg package")
 	rounds       = flag.Int("rounds", 9, "times that each figure is taken, in turn with its yardstick; the median is reported")
 	length       = flag.Duration("length", time.Second, "of one round")
 	stockDir     = flag.String("stock", "", "a folder with a stock_env.py to compare with, instead of yardsticks.py")
-	only         = flag.String("only", "", "run one part: simulator, server, memory, qualify or patrol")
+	only         = flag.String("only", "", "run one part: simulator, python, server, memory, qualify or patrol")
 	image        = flag.String("image", "busybox:1.37", "that qualify's labs and patrol's services run")
 	scenarioName = flag.String("scenario", "internal/qualify/scenario/testdata/v1/remediation.restart-approved.json", "that qualify runs: one whose fault is health_process_stop, and whose cure is a restart")
 	labs         = flag.Int("labs", 22, "that qualify runs side by side")
@@ -46,7 +46,7 @@ func run(ctx context.Context) error {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"simulator", benchSimulator}, {"server", benchServer}, {"memory", benchMemory}, {"qualify", benchQualify}, {"patrol", benchPatrol}} {
+	}{{"simulator", benchSimulator}, {"python", benchPython}, {"server", benchServer}, {"memory", benchMemory}, {"qualify", benchQualify}, {"patrol", benchPatrol}} {
 		// The parts that create containers must be asked for.
 		if *only != part.name && (*only != "" || part.name == "qualify" || part.name == "patrol") {
 			continue

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,15 +12,32 @@ import (
 	"github.com/thymus-ops/thymus/immunoorg"
 )
 
-func benchSimulator(ctx context.Context) error {
-	measures := []measure{{"Gymnasium CartPole-v1", func() (float64, error) {
-		out, err := exec.CommandContext(ctx, *python, "bench/yardsticks.py", "cartpole", fmt.Sprint(length.Seconds())).Output()
+// inPython takes the steps a second that a script prints, as nanoseconds a step.
+func inPython(ctx context.Context, name, script string, arguments ...string) measure {
+	return measure{name, func() (float64, error) {
+		out, err := exec.CommandContext(ctx, *python, slices.Concat([]string{script}, arguments, []string{fmt.Sprint(length.Seconds())})...).Output()
 		if err != nil {
-			return 0, fmt.Errorf("%w; does -python have gymnasium and openenv?", err)
+			return 0, fmt.Errorf("%w; does -python have what %s imports?", err, script)
 		}
 		rate, err := strconv.ParseFloat(strings.TrimSpace(string(out)), 64)
 		return 1e9 / rate, err
-	}}}
+	}}
+}
+
+func cartPole(ctx context.Context) measure {
+	return inPython(ctx, "Gymnasium CartPole-v1", "bench/yardsticks.py", "cartpole")
+}
+
+func benchPython(ctx context.Context) error {
+	measures := []measure{cartPole(ctx)}
+	for _, job := range []string{"vector 2 1024", "vector 2 64", "vector 4 1024", "gym 2", "json 1", "json 4", "text 1"} {
+		measures = append(measures, inPython(ctx, job, "bench/from_python.py", strings.Fields(job)...))
+	}
+	return compare("A step from Python: the interface, the level, and a batch's size", "ns", measures)
+}
+
+func benchSimulator(ctx context.Context) error {
+	measures := []measure{cartPole(ctx)}
 	for level := 1; level <= immunoorg.Levels; level++ {
 		measures = append(measures, measure{fmt.Sprint("ImmunoOrg level ", level), func() (float64, error) { return randomPlay(level) }})
 	}

@@ -1,7 +1,8 @@
 services:
   patrol:
     image: thymus
-    build: {context: .., dockerfile: deploy/Dockerfile}
+    build: ..
+    user: root # for the engine's socket
     command: [patrol, --mode=approval, --addr=0.0.0.0:8420, "--name=${THYMUS_NAME:-docker}"]
     environment: [THYMUS_DATA=/data, THYMUS_WEBHOOK, THYMUS_WEBHOOK_FORMAT, THYMUS_HEARTBEAT]
     ports: ["127.0.0.1:8420:8420"]

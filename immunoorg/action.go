@@ -140,6 +140,16 @@ func (s KindSet) All(yield func(Kind) bool) {
 
 func (s *KindSet) add(k Kind) { *s |= 1 << k }
 
+// when returns the set of k alone, or else the empty one.
+func (k Kind) when(member bool) KindSet { return KindSet(bit(member)) << k }
+
+func bit(set bool) uint8 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
 // trim clears the fields that the action's kind does not use, so that they change nothing. It looks up
 // masks, because a branch on the kind is one that no processor predicts.
 func (a *Action) trim() {

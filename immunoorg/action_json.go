@@ -243,12 +243,22 @@ func normal(s string) string { return strings.ToLower(strings.TrimSpace(s)) }
 
 // AppendAction appends an action in the manifest's JSON form. A target that does not exist is left out.
 func (o *Observation) AppendAction(dst []byte, a Action) []byte {
-	a.trim()
-	spec := &specs[a.Kind]
 	b := text(dst).s(`{"action_type":`).quoted(a.Kind.Type().String())
 	if a.Kind != Wait {
-		b = b.s(`,`).quoted(subActionKeys[a.Kind.Type()]).s(`:`).quoted(spec.name)
+		b = b.s(`,`).quoted(subActionKeys[a.Kind.Type()]).s(`:`).quoted(a.Kind.String())
 	}
+	return b.arguments(o, a)
+}
+
+// AppendCall appends it in the form that ParseCall reads.
+func (o *Observation) AppendCall(dst []byte, a Action) []byte {
+	return text(dst).s(`{"action":`).quoted(a.Kind.String()).arguments(o, a)
+}
+
+// arguments finishes an action's object.
+func (b text) arguments(o *Observation, a Action) text {
+	a.trim()
+	spec := &specs[a.Kind]
 	if id := o.targetID(a.Kind, a.Target); id != "" {
 		b = b.s(`,"target":`).quoted(id)
 	}

@@ -8,7 +8,12 @@ import (
 	"testing"
 )
 
-func views(e *Episode) []byte { return e.AppendText(e.AppendBriefing(e.AppendJSON(nil))) }
+func views(e *Episode) []byte {
+	numbers, legal := make([]byte, e.Layout().Size()), make([]KindSet, e.Layout().Targets())
+	e.seen.Numbers(numbers)
+	e.seen.LegalChoices(legal)
+	return e.AppendText(e.AppendBriefing(e.AppendJSON(fmt.Append(numbers, legal))))
+}
 
 // readings is all that sensors have reported. The rest of an observation must follow from it and the actions.
 func readings(o *Observation) string {

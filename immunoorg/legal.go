@@ -80,7 +80,7 @@ func (o *Observation) possible(a *Action) Refusal {
 	spec, refusal := &specs[a.Kind], Legal
 	switch spec.target {
 	case NoTarget:
-		return unless(a.Kind != EscalateAlert || o.WarRoom.Until <= o.Time, WarRoomBusy)
+		return o.unlessBusy(a.Kind)
 	case HostTarget:
 		refusal = o.possibleOnHost(a)
 	case DepartmentTarget, DepartmentPair:
@@ -92,34 +92,41 @@ func (o *Observation) possible(a *Action) Refusal {
 	return refusal
 }
 
+// afterFinding are the actions for a host that is known to be compromised.
+const afterFinding KindSet = 1<<TraceAttackPath | 1<<SnapshotForensics
+
+// inPlace returns the actions that the host has had, and cannot have again yet.
+func (h *Host) inPlace() KindSet {
+	return IsolateNode.when(h.Isolated) | EnableIDS.when(h.Watched) | DeployHoneypot.when(h.Honeypot) | SnapshotForensics.when(h.Preserved)
+}
+
+func (d *Department) inPlace() KindSet {
+	return SplitDepartment.when(d.Divided) | ReduceBureaucracy.when(d.Streamlined) | EstablishDevSecOps.when(d.Gated)
+}
+
+// busy returns the actions that must wait for an earlier one, whatever their target.
+func (o *Observation) busy() KindSet {
+	return EscalateAlert.when(o.WarRoom.Until > o.Time) | DeployHoneypot.when(o.honeypots >= maxHoneypots) |
+		StartMigration.when(o.Migration.Stage != NotMigrating)
+}
+
+var busyRefusals = [kindCount]Refusal{EscalateAlert: WarRoomBusy, DeployHoneypot: TooManyHoneypots, StartMigration: MigrationRunning}
+
+func (o *Observation) unlessBusy(k Kind) Refusal { return unless(!o.busy().Has(k), busyRefusals[k]) }
+
 func (o *Observation) possibleOnHost(a *Action) Refusal {
 	if a.Target < 0 || a.Target >= len(o.Hosts) {
 		return NoSuchHost
 	}
-	switch h := &o.Hosts[a.Target]; a.Kind {
-	case BlockPort:
+	switch h := &o.Hosts[a.Target]; {
+	case h.inPlace().Has(a.Kind):
+		return AlreadySo
+	case afterFinding.Has(a.Kind):
+		return unless(h.Compromised, NotCompromised)
+	case a.Kind == BlockPort:
 		return unless(slices.Contains(h.service.ports, a.Port), NoSuchPort)
-	case IsolateNode:
-		return unless(!h.Isolated, AlreadySo)
-	case EnableIDS:
-		return unless(!h.Watched, AlreadySo)
-	case DeployHoneypot:
-		if h.Honeypot {
-			return AlreadySo
-		}
-		return unless(o.honeypots < maxHoneypots, TooManyHoneypots)
-	case TraceAttackPath:
-		return unless(h.Compromised, NotCompromised)
-	case SnapshotForensics:
-		if h.Preserved {
-			return AlreadySo
-		}
-		return unless(h.Compromised, NotCompromised)
-	case StartMigration:
-		return unless(o.Migration.Stage == NotMigrating, MigrationRunning)
-	default:
-		return Legal
 	}
+	return o.unlessBusy(a.Kind)
 }
 
 func (o *Observation) possibleOnDepartment(a *Action) Refusal {
@@ -142,16 +149,10 @@ func (o *Observation) possibleOnDepartment(a *Action) Refusal {
 		return o.canLink(Security, a.Target)
 	case UpdateApprovalProtocol:
 		return unless(a.Authorities&^d.Authority != 0, NoNewAuthority)
-	case SplitDepartment:
-		return unless(!d.Divided, AlreadySo)
-	case ReduceBureaucracy:
-		return unless(!d.Streamlined, AlreadySo)
-	case EstablishDevSecOps:
-		return unless(!d.Gated, AlreadySo)
 	case CorrelateFailure:
 		return unless(a.Flaw != NoFlaw && a.Flaw < flawCount, NoSuchFlaw)
 	default:
-		return Legal
+		return unless(!d.inPlace().Has(a.Kind), AlreadySo)
 	}
 }
 

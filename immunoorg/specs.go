@@ -33,9 +33,12 @@ const (
 var parameterNames = [...]string{"", "steps", "port_number", "new_authorities", "organizational_flaw"}
 
 var (
-	specs       [kindCount]spec
-	approvable  KindSet
-	kindsByName = map[string]Kind{}
+	specs           [kindCount]spec
+	approvable      KindSet
+	approvableKinds []Kind
+	aimedAt         [DepartmentPair + 1]KindSet
+	withinBudget    [128]KindSet // the last is over any cost
+	kindsByName     = map[string]Kind{}
 )
 
 // Rules take an action by pointer, which is much faster than copying it, and never change it.
@@ -128,9 +131,14 @@ func init() {
 		kindsByName[specs[k].name] = k
 		if specs[k].approval {
 			approvable.add(k)
+			approvableKinds = append(approvableKinds, k)
 		}
 	}
 	for k := range kindCount {
 		usedFields[k] = specs[k].usedFields()
+		aimedAt[specs[k].target].add(k)
+		for budget := specs[k].cost; budget < len(withinBudget); budget++ {
+			withinBudget[budget].add(k)
+		}
 	}
 }

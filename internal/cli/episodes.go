@@ -57,6 +57,20 @@ func (s *selection) configs(cmd *cobra.Command) (all []immunoorg.Config, err err
 	return all, nil
 }
 
+// config returns the only combination, at the lowest level that can be played.
+func (s *selection) config(cmd *cobra.Command) (immunoorg.Config, error) {
+	all, err := s.configs(cmd)
+	if err != nil {
+		return immunoorg.Config{}, err
+	}
+	for _, other := range all {
+		if other.World != all[0].World || other.Level == all[0].Level && other.Family != all[0].Family {
+			return immunoorg.Config{}, errors.New("this plays one kind of episode; give one world and one family")
+		}
+	}
+	return all[0], nil
+}
+
 func (s *selection) parseFamilies() (families []immunoorg.Family, err error) {
 	for _, name := range s.families {
 		if name == "all" {

@@ -44,15 +44,9 @@ func recordCommand() *cobra.Command {
 }
 
 func (f *recordFlags) run(cmd *cobra.Command, _ []string) error {
-	configs, err := f.configs(cmd)
+	config, err := f.config(cmd)
 	if err != nil {
 		return err
-	}
-	config := configs[0]
-	for _, other := range configs {
-		if other.World != config.World || other.Level == config.Level && other.Family != config.Family {
-			return errors.New("a recording is of one episode; give one world and one family")
-		}
 	}
 	config.Seed = f.seed
 	e, err := immunoorg.New(config)
