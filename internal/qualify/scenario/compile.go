@@ -103,6 +103,8 @@ func (s *Scenario) add(alias string, written Service) {
 	if written.isStock() {
 		// It needs no wait, since it calls others only when it is called. And its check does not fail by chance.
 		r.Setup.Disks, r.Setup.CheckRetries = slices.Clone(stockDisks), max(1, service.Retries)
+		// The check gives up by itself sooner. A busy engine counts its own delays against the limit, and they would look like a hang.
+		r.Setup.CheckTimeout = "20s"
 	} else {
 		r.Setup.After = service.Needs
 	}
