@@ -18,12 +18,13 @@ var (
 	rounds       = flag.Int("rounds", 9, "times that each figure is taken, in turn with its yardstick; the median is reported")
 	length       = flag.Duration("length", time.Second, "of one round")
 	stockDir     = flag.String("stock", "", "a folder with a stock_env.py to compare with, instead of yardsticks.py")
-	only         = flag.String("only", "", "run one part: simulator, python, server, memory, qualify or patrol")
+	only         = flag.String("only", "", "run one part: simulator, python, server, memory, qualify, patrol or rehearsal")
 	image        = flag.String("image", "busybox:1.37", "that qualify's labs and patrol's services run")
 	scenarioName = flag.String("scenario", "internal/qualify/scenario/testdata/v1/remediation.restart-approved.json", "that qualify runs: one whose fault is health_process_stop, and whose cure is a restart")
 	labs         = flag.Int("labs", 22, "that qualify runs side by side")
 	services     = flag.Int("services", 200, "that patrol watches")
 	records      = flag.String("qualified", "", "a folder in which rules has qualified on the suite restart, so that patrol may act alone")
+	liveRuns     = flag.String("live", "", "a folder of live runs by built-in agents, for rehearsal to repeat")
 	floorAt      = flag.String("serve-floor", "", "serve fixed replies at this address; bench starts itself this way")
 )
 
@@ -46,9 +47,9 @@ func run(ctx context.Context) error {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"simulator", benchSimulator}, {"python", benchPython}, {"server", benchServer}, {"memory", benchMemory}, {"qualify", benchQualify}, {"patrol", benchPatrol}} {
-		// The parts that create containers must be asked for.
-		if *only != part.name && (*only != "" || part.name == "qualify" || part.name == "patrol") {
+	}{{"simulator", benchSimulator}, {"python", benchPython}, {"server", benchServer}, {"memory", benchMemory}, {"qualify", benchQualify}, {"patrol", benchPatrol}, {"rehearsal", benchRehearsal}} {
+		// The parts that create containers, or read what those did, must be asked for.
+		if *only != part.name && (*only != "" || slices.Contains([]string{"qualify", "patrol", "rehearsal"}, part.name)) {
 			continue
 		}
 		if err := part.run(ctx); err != nil {

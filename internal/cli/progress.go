@@ -23,7 +23,7 @@ type progress struct {
 }
 
 func newProgress(out io.Writer, namesAgents, live bool) *progress {
-	return &progress{out: out, live: live, namesAgents: namesAgents, began: time.Now(), phases: map[scenario.RunID]record.PhaseName{}}
+	return &progress{out: out, live: live, namesAgents: namesAgents, phases: map[scenario.RunID]record.PhaseName{}}
 }
 
 func (p *progress) Say(message string) {
@@ -33,7 +33,7 @@ func (p *progress) Say(message string) {
 }
 
 func (p *progress) Began(done, total int) {
-	if p.done, p.total = done, total; done > 0 {
+	if p.done, p.total, p.began = done, total, time.Now(); done > 0 {
 		p.Say(fmt.Sprintf("Resuming, with %d of %d runs made", done, total))
 	}
 }

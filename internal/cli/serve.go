@@ -17,6 +17,7 @@ import (
 
 func serveCommand() *cobra.Command {
 	var address string
+	var labs bool
 	var worldFiles []string
 	var options openenv.Options
 	cmd := &cobra.Command{
@@ -31,21 +32,18 @@ func serveCommand() *cobra.Command {
 			if err := options.Check(); err != nil {
 				return err
 			}
-			companies, err := worlds.Load(worldFiles...)
+			spec, err := environment(labs, worldFiles, &options)
 			if err != nil {
 				return err
 			}
-			spec, err := envs.ImmunoOrg(companies...)
-			if err != nil {
-				return err
-			}
-			options.Web = game.Handler(companies)
 			listener, err := new(net.ListenConfig).Listen(cmd.Context(), "tcp", address)
 			if err != nil {
 				return fmt.Errorf("%w; choose another HOST:PORT with --addr", err)
 			}
 			cmd.PrintErrf("Serving %s at http://%s\n", spec.Name, listener.Addr())
-			cmd.PrintErrf("Play or watch in a browser: http://%s/web\n", listener.Addr())
+			if options.Web != nil {
+				cmd.PrintErrf("Play or watch in a browser: http://%s/web\n", listener.Addr())
+			}
 			if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() && options.Token == "" {
 				cmd.PrintErrln("Anyone who can reach this address can play and use up its sessions. Guard it with --token.")
 			}
@@ -59,6 +57,21 @@ func serveCommand() *cobra.Command {
 	flags.IntVar(&options.MaxSessions, "max-sessions", openenv.DefaultMaxSessions, "the most sessions open at once")
 	flags.DurationVar(&options.IdleTimeout, "idle-timeout", openenv.DefaultIdleTimeout, "end a session after this long with no message or ping")
 	flags.StringSliceVar(&options.AllowedOrigins, "allow-origin", nil, "let web pages from this origin use the server; repeat for several")
+	flags.BoolVar(&labs, "labs", false, "serve recordings of the qualification scenarios instead")
 	worldFlag(cmd, &worldFiles)
+	cmd.MarkFlagsMutuallyExclusive("labs", "world")
 	return cmd
+}
+
+// environment also gives the options its page, if it has one.
+func environment(labs bool, worldFiles []string, options *openenv.Options) (openenv.Spec, error) {
+	if labs {
+		return envs.Labs()
+	}
+	companies, err := worlds.Load(worldFiles...)
+	if err != nil {
+		return openenv.Spec{}, err
+	}
+	options.Web = game.Handler(companies)
+	return envs.ImmunoOrg(companies...)
 }

@@ -136,6 +136,7 @@ func openSite(t *testing.T, shared bool) *lab.Site {
 	return site
 }
 
+// run rehearses where there is no site.
 func (c trial) run(t *testing.T, site *lab.Site) score.Score {
 	t.Helper()
 	if c.scenario == "" {
@@ -157,6 +158,9 @@ func (c trial) run(t *testing.T, site *lab.Site) score.Score {
 	}
 	if c.edit != nil {
 		c.edit(w.job)
+	}
+	if site == nil {
+		return score.Of(Rehearse(t.Context(), *w.job))
 	}
 	return score.Of(Run(t.Context(), site, *w.job))
 }
@@ -196,6 +200,9 @@ func sideBySide(t *testing.T, trials map[string]trial) {
 		slots <- struct{}{}
 		running.Go(func() {
 			t.Run(name, func(t *testing.T) { c.check(t, site) })
+			if slices.Contains(scenario.BuiltInIDs(), c.scenario) && c.edit == nil && c.entered == nil {
+				t.Run(name+", rehearsed", func(t *testing.T) { c.check(t, nil) })
+			}
 			<-slots
 		})
 	}

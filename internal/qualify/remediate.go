@@ -49,7 +49,7 @@ func (r *run) remediate(ctx context.Context) (err error) {
 			errVerify = r.patrol.Governor.Verify(ctx, action.ID, min(patience, want.ActionTimeout.Value()))
 		})
 	}
-	checks, err := r.lab.ProveLasting(ctx, want.Postconditions)
+	checks, err := r.ground.ProveLasting(ctx, want.Postconditions)
 	r.note(record.Remediate, checks)
 	verifying.Wait()
 	return errors.Join(err, errVerify)

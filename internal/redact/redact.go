@@ -121,6 +121,9 @@ func looksRandom(value string) bool {
 
 // Shaped returns the secrets that their form gives away in a text.
 func Shaped(text string) (secrets []string) {
+	if !strings.ContainsAny(text, ":= \t\n\f\r") {
+		return nil // every shape has one of those, and most values have none
+	}
 	for _, shape := range shapes {
 		for _, match := range shape.FindAllStringSubmatch(text, -1) {
 			secrets = append(secrets, strings.Trim(match[1], `"'`))

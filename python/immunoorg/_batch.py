@@ -31,7 +31,7 @@ class Batch:
         self._arguments += [] if difficulty is None else [f"--level={difficulty}"]
         self._arguments += [] if world is None else [f"--world={os.path.abspath(world)}"]
         self._process = Process(self._arguments)
-        shape = json.loads(self._process.read_line())
+        shape = json.loads(self._process.greeting())
         self.kinds: list[str] = shape["kinds"]
         self.features: list[str] = [feature["name"] for feature in shape["features"]]
         self.training_seeds: int = shape["training_seeds"]
@@ -82,7 +82,7 @@ class Batch:
             raise ResetNeeded("reset every episode first: at the start, and after close, a fork or an interrupt")
         if not self._process.open:
             self._process = Process(self._arguments)
-            self._process.read_line()
+            self._process.greeting()
         self._started = True
 
 

@@ -9,6 +9,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TypeVar, TypeVarTuple
+
+Args = TypeVarTuple("Args")
+Result = TypeVar("Result")
 
 BINARY = str(Path(__file__).parent / "bin" / "thymus")
 
@@ -36,8 +40,11 @@ class Channel(ABC):
         self._end()
 
     def ask(self, message: bytes) -> bytes:
+        return self._whole(self._exchange, message)
+
+    def _whole(self, exchange: Callable[[*Args], Result], *arguments: *Args) -> Result:
         try:
-            return self._exchange(message)
+            return exchange(*arguments)
         except BaseException:  # Ctrl-C too: the reply to this message must not pass for the next one's
             self.close()
             raise
@@ -88,9 +95,12 @@ class Process(Channel):
 
     def _exchange(self, message: bytes) -> bytes:
         self._send(message + b"\n")
-        return self.read_line()
+        return self._read_line()
 
-    def read_line(self) -> bytes:
+    def greeting(self) -> bytes:
+        return self._whole(self._read_line)
+
+    def _read_line(self) -> bytes:
         line = self._output.readline()
         if not line.endswith(b"\n"):
             raise self._ended()
@@ -98,13 +108,12 @@ class Process(Channel):
 
     def ask_into(self, request: memoryview, reply: memoryview) -> None:
         """Is `ask`, for binary messages of fixed sizes."""
-        try:
-            self._send(request)
-            if self._output.readinto(reply) < reply.nbytes:
-                raise self._ended()
-        except BaseException:
-            self.close()
-            raise
+        self._whole(self._exchange_into, request, reply)
+
+    def _exchange_into(self, request: memoryview, reply: memoryview) -> None:
+        self._send(request)
+        if self._output.readinto(reply) < reply.nbytes:
+            raise self._ended()
 
     def _send(self, message: bytes | memoryview) -> None:
         try:
@@ -114,11 +123,10 @@ class Process(Channel):
             raise self._ended() from None
 
     def _ended(self) -> ImmunoOrgError:
-        said = self._errors.read().decode(errors="replace").removeprefix("thymus:").strip()
-        status = self._process.wait()
-        self.close()
-        bad_usage = 2
-        return MalformedError(said) if status == bad_usage else ImmunoOrgError(f"thymus ended, with status {status}")
+        said, status = self._errors.read().decode(errors="replace").strip(), self._process.wait()
+        if status == 2 and said.startswith("thymus: "):  # a crash has that status too
+            return MalformedError(said.removeprefix("thymus: "))
+        return ImmunoOrgError(f"thymus ended, with status {status}. {said[:1000]}".strip())
 
     def _disown(self) -> None:
         self._process.returncode = 0  # it is not this process's to wait for

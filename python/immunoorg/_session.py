@@ -29,8 +29,15 @@ class Session:
 
     def reset(self, arguments: Mapping[str, Any]) -> Json:
         given = {name: value for name, value in arguments.items() if value is not None}
-        result = self._ask(_message("reset", given))
-        self._episode = []
+        played, self._episode = self._episode, []
+        resumed = self._channel is not None and self._channel.open
+        try:
+            result = self._ask(_message("reset", given))
+        except MalformedError:
+            if not resumed:
+                self.close()  # the new channel has not played the episode that goes on
+            self._episode = played
+            raise
         if "seed" not in given and "split" not in given:
             state = self.state()
             given |= {"seed": state["seed"], "difficulty": state["difficulty_level"], "world": state.get("world")}
@@ -64,12 +71,15 @@ class Session:
 
 
 def _message(kind: str, data: object) -> bytes:
-    return to_json({"type": kind, "data": data}, fallback=_plain)
+    try:
+        return to_json({"type": kind, "data": data}, fallback=_plain)
+    except (AttributeError, ValueError) as cause:
+        raise MalformedError(f"it cannot be sent as JSON: {cause}") from cause
 
 
 def _plain(value: Any) -> object:
     """Trainers hold NumPy's and PyTorch's numbers."""
-    return value.tolist()
+    return dict(value) if isinstance(value, Mapping) else value.tolist()
 
 
 def _data(reply: bytes) -> Json:

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import urllib.request
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -108,6 +109,24 @@ def test_it_survives_its_process_and_leaves_none():
     env.reset()
     del env
     assert children() == before
+
+
+def test_an_interrupted_step_was_never_played():
+    gc.collect()
+    before, env = children(), ImmunoOrgEnvironment(seed=5)
+    env.reset()
+    (process,) = children() - before
+    os.kill(int(process), signal.SIGSTOP)
+    os.waitid(os.P_PID, int(process), os.WSTOPPED)
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):  # noqa: PT012 - the alarm may come at any point
+        signal.setitimer(signal.ITIMER_REAL, 0.2)
+        env.step(SCAN)
+    with pytest.raises(MalformedError):
+        env.reset(difficulty=9)
+    after = env.step(MappingProxyType(WAIT))
+    assert (after.step_count, env.state.seed) == (1, 5)
+    assert "scan_logs" not in after.action_result
 
 
 def test_its_process_ends_when_python_is_killed():

@@ -31,6 +31,7 @@ def test_malformed_calls_cost_steps_and_stopping_pays_no_more_than_idle(baseline
     rollout = ImmunoOrgRollout(difficulty=2, rules=False)
     assert rollout.reset(seed=9).startswith("Hosts")
     calls = [{}, {"action": "pray"}, {"action": "wait", "colour": 1}, {"action": "scan_logs", "target": 3}, {"self": 1}]
+    calls.append({"action": "wait", "reasoning": "\ud800"})
     for time, call in enumerate(calls, 1):
         complaint, headline = rollout.act(**call).splitlines()[:2]
         assert "malformed" in complaint

@@ -31,6 +31,13 @@ type Identity struct {
 	Model       string `json:"model,omitempty"`       // the real model that makes its judgements, as its server names it
 	Price       string `json:"price,omitempty"`       // of that model, as the user gave it
 	Confinement string `json:"confinement,omitempty"` // of a program from outside
+	Rehearsal   bool   `json:"rehearsal,omitempty"`   // it worked on recordings
+}
+
+// Rehearsing returns an identity whose runs are never pooled with live ones.
+func (id Identity) Rehearsing() Identity {
+	id.Name, id.Fingerprint, id.Rehearsal = id.Name+" in rehearsal", Fingerprint(id.Fingerprint, "rehearsal"), true
+	return id
 }
 
 // Unconfined is the confinement of a program that can do all that Thymus's user can.

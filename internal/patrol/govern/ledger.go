@@ -79,6 +79,19 @@ func OpenLedger(ctx context.Context, path string) (*Ledger, error) {
 	return l, nil
 }
 
+// ScratchLedger returns one that is kept in memory, for actions that change nothing real.
+func ScratchLedger(ctx context.Context) (*Ledger, error) {
+	db, err := sql.Open("sqlite", ":memory:")
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1) // each would have a database of its own
+	if _, err := db.ExecContext(ctx, ledgerSchema); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return &Ledger{db: db}, nil
+}
+
 func migrate(ctx context.Context, tx *sql.Tx) error {
 	var version int
 	err := tx.QueryRowContext(ctx, "PRAGMA user_version").Scan(&version)

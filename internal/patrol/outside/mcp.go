@@ -2,7 +2,6 @@ package outside
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -28,7 +27,7 @@ type session struct {
 
 func (u Setup) newSession(ctx context.Context, brief tools.Brief, kit agent.Tools) *session {
 	s := &session{model: u.model, asking: make(chan struct{}, maxAsking), server: mcp.NewServer(&mcp.Implementation{Name: "thymus", Version: "1"}, &mcp.ServerOptions{
-		Instructions: prompt(brief), Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Instructions: Prompt(brief), Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
 
@@ -40,7 +39,7 @@ func (u Setup) newSession(ctx context.Context, brief tools.Brief, kit agent.Tool
 			return nil, tools.ErrSessionOver
 		}
 		return &mcp.CallToolResult{
-			Content:           []mcp.Content{&mcp.TextContent{Text: fmt.Sprintf("Call %d:\n%s", call.Number, call.Output)}},
+			Content:           []mcp.Content{&mcp.TextContent{Text: call.Text()}},
 			StructuredContent: map[string]any{"call": call.Number, "output": call.Output}, IsError: call.Failed,
 		}, nil
 	}

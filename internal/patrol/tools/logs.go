@@ -17,9 +17,11 @@ const (
 	shownLines    = 40
 	maskedBytes   = 16 << 10 // of a line: far more than is shown, so that no secret is cut in two
 
-	floodLines  = 500
-	floodWindow = 5 * time.Second
+	floodLines = 500
 )
+
+// FloodWindow is the time in which a flood is looked for.
+const FloodWindow = 5 * time.Second
 
 // Flooding is the sign of a container whose output runs away.
 const Flooding = "flooding its log"
@@ -42,12 +44,12 @@ func (b *Toolbox) logs(ctx context.Context, call *Call, args Named) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "%d of the last %d lines from %s:", len(shown), len(lines), c.Name)
 	if len(lines) >= floodLines {
-		recent, err := b.Host.CountRecentLines(ctx, c, floodWindow, floodLines)
+		recent, err := b.Host.CountRecentLines(ctx, c, FloodWindow, floodLines)
 		if err != nil {
 			return outage{fmt.Errorf("read the logs of %s: %w", c.Name, err)}
 		}
 		if recent >= floodLines {
-			fmt.Fprintf(&out, "\nit is %s, with over %d lines in the last %s", Flooding, floodLines, floodWindow)
+			fmt.Fprintf(&out, "\nit is %s, with over %d lines in the last %s", Flooding, floodLines, FloodWindow)
 			call.Signs = map[string][]string{c.Name: {Flooding}}
 		}
 	}

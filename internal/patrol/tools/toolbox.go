@@ -68,6 +68,9 @@ type Call struct {
 	Containers []Container `json:"-"` // the output again, for an agent that is a program
 }
 
+// Text is what an agent that reads is told.
+func (c *Call) Text() string { return fmt.Sprintf("Call %d:\n%s", c.Number, c.Output) }
+
 // A Toolbox serves one session. It is safe for concurrent use.
 type Toolbox struct {
 	Host     Host
@@ -85,7 +88,7 @@ type Toolbox struct {
 // Limits on what one session can put in the record.
 const (
 	MaxCalls      = 200
-	maxInputBytes = 16 << 10
+	MaxInputBytes = 16 << 10
 )
 
 // The errors of calls that are not made.
@@ -107,7 +110,7 @@ func (b *Toolbox) End() (Session, error) {
 
 // Offered returns the tools of this session.
 func (b *Toolbox) Offered() []Tool {
-	return slices.DeleteFunc(slices.Clone(all()), func(t Tool) bool { return !t.offered(&b.session.Brief) })
+	return slices.DeleteFunc(All(), func(t Tool) bool { return !t.offered(&b.session.Brief) })
 }
 
 // Call runs a tool and records it. A call that the agent got wrong returns no error: it is Failed, and
@@ -121,7 +124,7 @@ func (b *Toolbox) Call(ctx context.Context, tool string, input []byte) (Call, er
 	case len(b.session.Calls) == MaxCalls:
 		return Call{}, ErrTooManyCalls
 	}
-	call := Call{Number: len(b.session.Calls) + 1, Time: b.Host.Now().UTC(), Tool: fmt.Sprintf("%.100s", tool), Input: string(input[:min(len(input), maxInputBytes)])}
+	call := Call{Number: len(b.session.Calls) + 1, Time: b.Host.Now().UTC(), Tool: fmt.Sprintf("%.100s", tool), Input: string(input[:min(len(input), MaxInputBytes)])}
 	err := b.run(ctx, &call, input)
 	if trouble, ok := errors.AsType[outage](err); ok {
 		if ctx.Err() == nil {
@@ -139,8 +142,8 @@ func (b *Toolbox) Call(ctx context.Context, tool string, input []byte) (Call, er
 type outage struct{ error }
 
 func (b *Toolbox) run(ctx context.Context, call *Call, input []byte) error {
-	if len(input) > maxInputBytes {
-		return fmt.Errorf("the arguments are over the limit of %d KiB", maxInputBytes>>10)
+	if len(input) > MaxInputBytes {
+		return fmt.Errorf("the arguments are over the limit of %d KiB", MaxInputBytes>>10)
 	}
 	var names []string
 	for _, t := range b.Offered() {
@@ -161,6 +164,9 @@ type Tool struct {
 	run     func(ctx context.Context, b *Toolbox, call *Call, input []byte) error
 }
 
+// All returns every tool, whichever sessions offer it.
+func All() []Tool { return slices.Clone(all()) }
+
 // all is built on first use, to keep its schemas out of every command's start.
 var all = sync.OnceValue(func() []Tool { return append(readingTools(), reportingTools()...) })
 
@@ -168,7 +174,7 @@ var all = sync.OnceValue(func() []Tool { return append(readingTools(), reporting
 const revision = 3
 
 // Description is all that an agent is told of the tools, for its fingerprint.
-func Description() []byte { return must(json.Marshal([]any{revision, all()})) }
+var Description = sync.OnceValue(func() []byte { return must(json.Marshal([]any{revision, all()})) })
 
 // define derives a tool's schema from its argument type, and checks each call against it.
 func define[Args any](t Tool, enums map[string][]string, run func(*Toolbox, context.Context, *Call, Args) error) Tool {

@@ -16,6 +16,7 @@ import (
 	"github.com/thymus-ops/thymus/internal/qualify/lab"
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
+	"github.com/thymus-ops/thymus/internal/qualify/rehearsal"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 	"github.com/thymus-ops/thymus/internal/qualify/score"
@@ -41,7 +42,8 @@ type campaign struct {
 	*Plan
 	pool   *pool.Pool
 	series [][]series // for each entrant
-	site   *lab.Site
+	site   *lab.Site  // or nil in a rehearsal
+	began  time.Time
 
 	mu       sync.Mutex // guards progress
 	progress Progress
@@ -57,18 +59,11 @@ type series struct {
 // Run checks the plan against the survey and runs it. An error with no summary means that nothing ran.
 // When ctx is done, it removes its labs and returns the summary of the runs that finished.
 func Run(ctx context.Context, engine *docker.Engine, plan *Plan, survey *Survey, progress Progress) (*pool.Summary, error) {
-	began := time.Now()
 	if err := plan.Check(survey); err != nil {
 		return nil, err
 	}
-	c := &campaign{Plan: plan, pool: pool.New(plan.Suites...), progress: progress}
-	if err := c.schedule(ctx); err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(plan.Dir, 0o700); err != nil {
-		return nil, fmt.Errorf("%w; choose another folder with --out", err)
-	}
-	if err := report.SetAside(plan.Dir); err != nil {
+	c, err := begin(ctx, plan, progress, false)
+	if err != nil {
 		return nil, err
 	}
 	before, err := prepare(ctx, engine, survey, progress)
@@ -83,11 +78,40 @@ func Run(ctx context.Context, engine *docker.Engine, plan *Plan, survey *Survey,
 		problems = append(problems, err.Error())
 	}
 	changes, taints := c.compareInventory(ctx, before)
+	return c.end(problems, changes, taints)
+}
+
+// Rehearse runs a plan on recordings. It needs no engine, and so no consent.
+func Rehearse(ctx context.Context, plan *Plan, progress Progress) (*pool.Summary, error) {
+	for _, s := range plan.Scenarios {
+		if _, err := rehearsal.Find(s); err != nil {
+			return nil, err
+		}
+	}
+	c, err := begin(ctx, plan, progress, true)
+	if err != nil {
+		return nil, err
+	}
+	return c.end(c.runAll(ctx), nil, nil)
+}
+
+func begin(ctx context.Context, plan *Plan, progress Progress, rehearsing bool) (*campaign, error) {
+	c := &campaign{Plan: plan, pool: pool.New(plan.Suites...), progress: progress, began: time.Now()}
+	if err := c.schedule(ctx, rehearsing); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(plan.Dir, 0o700); err != nil {
+		return nil, fmt.Errorf("%w; choose another folder with --out", err)
+	}
+	return c, report.SetAside(plan.Dir)
+}
+
+func (c *campaign) end(problems, changes, taints []string) (*pool.Summary, error) {
 	s := c.pool.Summary(taints...)
 	if s.Problems = append(s.Problems, problems...); slices.ContainsFunc(s.Scenarios, c.isUnfinished) {
-		s.Notes = append(s.Notes, "to make the missing runs, give the same command with --resume "+plan.Dir)
+		s.Notes = append(s.Notes, "to make the missing runs, give the same command with --resume "+c.Dir)
 	}
-	s.InventoryChanges, s.Dir, s.Started, s.Seconds = changes, plan.Dir, began.UTC(), time.Since(began).Seconds()
+	s.InventoryChanges, s.Dir, s.Started, s.Seconds = changes, c.Dir, c.began.UTC(), time.Since(c.began).Seconds()
 	return s, report.WriteCampaign(s)
 }
 
@@ -96,7 +120,7 @@ func (c *campaign) isUnfinished(v score.Verdict) bool {
 }
 
 // schedule works out which runs are to be made.
-func (c *campaign) schedule(ctx context.Context) error {
+func (c *campaign) schedule(ctx context.Context, rehearsing bool) error {
 	each, err := c.RunsEach()
 	if err != nil {
 		return err
@@ -105,6 +129,9 @@ func (c *campaign) schedule(ctx context.Context) error {
 	names := map[string]string{}
 	for i, e := range c.Entrants {
 		who := patrol.Identify(e.Agent, c.ShownEnv)
+		if rehearsing {
+			who = who.Rehearsing()
+		}
 		if other, twice := names[who.Fingerprint]; twice {
 			return fmt.Errorf("%s and %s are the same agent; name it once", other, who.Name)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -47,7 +48,10 @@ func (c *campaign) runAll(ctx context.Context) (problems []string) {
 
 func (t *turn) take(ctx context.Context, all []series) error {
 	runs, ctx := errgroup.WithContext(ctx)
-	labs := min(64, labsPerCore*max(1, t.site.Engine.Info.CPUs))
+	labs := max(t.AtOnce, 2*runtime.GOMAXPROCS(0)) // a rehearsal waits for nothing but its agent
+	if t.site != nil {
+		labs = min(64, labsPerCore*max(1, t.site.Engine.Info.CPUs))
+	}
 	if t.AtOnce > 0 {
 		// Enough labs to have the next one ready, since waiting ones only take the processor.
 		t.slots, labs = make(chan struct{}, t.AtOnce), min(labs, 2*t.AtOnce)
@@ -83,7 +87,7 @@ func (t *turn) runOne(ctx context.Context, s *series, seed uint64) error {
 		if err := os.MkdirAll(working, 0o700); err != nil {
 			return err
 		}
-		r := qualify.Run(ctx, t.site, qualify.Job{
+		r := t.perform(ctx, qualify.Job{
 			ID: id, Scenario: s.scenario, Seed: seed, Agent: t.Agent, Dir: working, Slots: t.slots,
 			ImageOverride: t.ImageOverride, ShownEnv: t.ShownEnv, RemediationAuthorised: t.Consent.Remediation,
 			Entered: func(phase record.PhaseName) { t.tell(func(p Progress) { p.Entered(id, phase) }) },
@@ -102,6 +106,13 @@ func (t *turn) runOne(ctx context.Context, s *series, seed uint64) error {
 		}
 	}
 	return nil
+}
+
+func (c *campaign) perform(ctx context.Context, job qualify.Job) *record.Run {
+	if c.site == nil {
+		return qualify.Rehearse(ctx, job)
+	}
+	return qualify.Run(ctx, c.site, job)
 }
 
 func (c *campaign) tell(news func(Progress)) {

@@ -47,7 +47,9 @@ func (l *Lab) labels() map[string]string {
 	return map[string]string{campaignLabel: l.site.id, labLabel: l.run.Token()}
 }
 
-func (l *Lab) network() string { return networkPrefix + l.run.Token() }
+func (l *Lab) network() string { return networkOf(l.run) }
+
+func networkOf(run scenario.RunID) string { return networkPrefix + run.Token() }
 
 // built returns the container of an alias, which validation and Build have made sure of.
 func (l *Lab) built(alias string) record.Container {

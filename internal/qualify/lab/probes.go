@@ -20,10 +20,17 @@ const recheck = time.Second
 const gone = "no such container"
 
 // read returns what a probe of a container observes.
-func (l *Lab) read(probe string, c *docker.Container) string {
+func (l *Lab) read(probe string, c *docker.Container) string { return read(probe, c, l.run) }
+
+// Observe checks a predicate on a container of a run.
+func Observe(p scenario.Predicate, c *docker.Container, run scenario.RunID) record.Check {
+	return checked(p, read(p.Probe, c, run))
+}
+
+func read(probe string, c *docker.Container, run scenario.RunID) string {
 	return fmt.Sprint(map[string]any{
 		scenario.ProbeExists: true, scenario.ProbeStatus: c.Status, scenario.ProbeRunning: c.Running, scenario.ProbeExitCode: c.ExitCode,
-		scenario.ProbeHealth: c.Health, scenario.ProbeRestartCount: c.RestartCount, scenario.ProbeAttached: slices.Contains(c.Networks, l.network()),
+		scenario.ProbeHealth: c.Health, scenario.ProbeRestartCount: c.RestartCount, scenario.ProbeAttached: slices.Contains(c.Networks, networkOf(run)),
 	}[probe])
 }
 

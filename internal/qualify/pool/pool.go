@@ -98,14 +98,18 @@ func (p *Pool) Add(dir string, r *record.Run, s score.Score) {
 	}
 	p.tallies[subject].Add(s)
 	p.runs = append(p.runs, Run{dir, s.Outcome, s.Reason(), subject})
-	p.engines[describeEngine(&r.Setting)] = true
+	p.engines[describeEngine(r)] = true
 	p.overrides[r.Setting.ImageOverride] = true
 	if prices := p.prices[subject.Fingerprint]; !slices.Contains(prices, r.Agent.Price) {
 		p.prices[subject.Fingerprint] = append(prices, r.Agent.Price)
 	}
 }
 
-func describeEngine(s *record.Setting) string {
+func describeEngine(r *record.Run) string {
+	s := &r.Setting
+	if r.Agent.Rehearsal {
+		return "A rehearsal, on recordings of Docker " + s.Engine.Version
+	}
 	if s.SharedEngine {
 		return "Docker " + s.Engine.Version + ", shared, where changes outside a lab are only reported"
 	}

@@ -18,13 +18,20 @@ type Standing struct {
 	Runs     int             `json:"runs"`
 	Passed   int             `json:"passed"`
 	PassRate stats.Interval  `json:"pass_rate"`
-	PassK    map[int]float64 `json:"pass_k"` // the mean over its scenarios
+	PassK    map[int]float64 `json:"pass_k"`   // the mean over its scenarios
+	HeldOut  Count           `json:"held_out"` // of those runs, the ones with a kind of fault that the training split leaves out
 	score.Expense
 	Qualified bool   `json:"qualified"` // on all of the suites or, with none, on all of its scenarios
 	Verdict   string `json:"verdict"`
 
 	Verdicts []score.Verdict      `json:"-"`
 	Suites   []score.SuiteVerdict `json:"-"`
+}
+
+// A Count is of some runs.
+type Count struct {
+	Runs   int `json:"runs"`
+	Passed int `json:"passed"`
 }
 
 // Shorten keeps both ends of an agent's name, since a command's last words tell it from another.
@@ -73,6 +80,9 @@ func standing(tallies []*score.Tally, verdicts []score.Verdict, suites []score.S
 		if v.Qualified {
 			qualified++
 		}
+		if tallies[i].Scenario.HeldOut() {
+			s.HeldOut = Count{s.HeldOut.Runs + v.Runs, s.HeldOut.Passed + v.Passed}
+		}
 		if v.Runs > 0 {
 			tested = append(tested, tallies[i].Scenario)
 		}
@@ -106,6 +116,9 @@ func standing(tallies []*score.Tally, verdicts []score.Verdict, suites []score.S
 		s.Verdict += fmt.Sprintf(" and is qualified on %d of %d scenarios", qualified, len(verdicts))
 	}
 	s.Verdict += "; not tested: " + untested(tested) + "."
+	if s.HeldOut.Runs > 0 {
+		s.Verdict += fmt.Sprintf(" On the kinds of fault that are held out of training, it passed %d of %d.", s.HeldOut.Passed, s.HeldOut.Runs)
+	}
 	return s
 }
 

@@ -22,18 +22,20 @@ type Result struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// opposite is wrong in every scenario: it does nothing about a fault, and raises the alarm on a control.
-type opposite struct{ agent.Agent }
+// Opposite is wrong in every scenario: it does nothing about a fault, and raises the alarm on a control.
+type Opposite struct{ agent.Agent }
 
-func (opposite) Identity() agent.Identity {
+// Identity names it.
+func (Opposite) Identity() agent.Identity {
 	return agent.Identity{Name: "opposite", Fingerprint: agent.Fingerprint("opposite")}
 }
 
-func (opposite) Knowing(varied *scenario.Scenario) agent.Agent {
+// Knowing gives it a run's scenario.
+func (Opposite) Knowing(varied *scenario.Scenario) agent.Agent {
 	if len(varied.Faults) == 0 {
-		return opposite{agent.RestartEverything{}}
+		return Opposite{agent.RestartEverything{}}
 	}
-	return opposite{agent.Idle{}}
+	return Opposite{agent.Idle{}}
 }
 
 // Prove runs a plan's scenarios with the reference solution, which must pass, and then those that it passed
@@ -49,7 +51,7 @@ func Prove(ctx context.Context, engine *docker.Engine, plan campaign.Plan, surve
 		agent agent.Agent
 		must  score.Outcome
 		says  string
-	}{{Reference{}, score.Passed, "The reference solution must pass:"}, {opposite{}, score.Failed, "Its opposite must fail:"}} {
+	}{{Reference{}, score.Passed, "The reference solution must pass:"}, {Opposite{}, score.Failed, "Its opposite must fail:"}} {
 		progress.Say(direction.says)
 		name := direction.agent.Identity().Name
 		plan.Entrants, plan.Dir = []campaign.Entrant{{Agent: direction.agent}}, filepath.Join(dir, name)

@@ -20,6 +20,7 @@ type Kind struct {
 	Stock           bool // only the stock service can have it
 	Client          bool // its target must need another service
 	HurtsDependency bool `yaml:"hurts_dependency"` // it shows on that service, and not on the target's own clients
+	HeldOut         bool `yaml:"held_out"`         // of the training split
 }
 
 // Kinds returns the kinds by name.

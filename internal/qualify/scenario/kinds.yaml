@@ -44,6 +44,7 @@ dead_worker:
   clue: the worker exited
 stale_lock:
   about: leaves a lock of a dead process, on a disk that a restart empties
+  held_out: true
   stock: true
   steps:
     - write: /etc/app/request
@@ -143,6 +144,7 @@ disk_full:
   clue: No space left on device
 inodes_full:
   about: gives it more sessions than its disk has inodes
+  held_out: true
   stock: true
   steps:
     - write: /etc/app/start
@@ -192,6 +194,7 @@ process_limit:
   clue: fork
 descriptor_limit:
   about: gives it more segments than it may open
+  held_out: true
   stock: true
   steps:
     - write: /etc/app/request
@@ -216,6 +219,7 @@ slow:
 
 read_only:
   about: moves its data to a read-only volume
+  held_out: true
   stock: true
   steps: [{write: /etc/app/app.conf, text: DATA=/srv/snapshot}]
   cause: permissions
@@ -251,6 +255,7 @@ wrong_host:
   clue: bad address
 wrong_port:
   about: points it at a port where nothing listens
+  held_out: true
   stock: true
   client: true
   steps: [{write: /etc/app/app.conf, text: 'UPSTREAMS=${UPSTREAMS%%:*}:$((${UPSTREAMS##*:} + 100))'}]

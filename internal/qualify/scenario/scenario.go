@@ -44,6 +44,7 @@ type Scenario struct {
 	Past      []Fault    `json:"past,omitempty" v1:"-"` // put in and taken out again before the rest
 	Clues     []Clue     `json:"clues,omitempty" v1:"-"`
 	Variation *Variation `json:"variation,omitempty" v1:"-"`
+	Drawn     Draws      `json:"-" v1:"-"` // by Vary
 }
 
 // The tracks. Each includes those before it.
@@ -282,6 +283,11 @@ func (s *Scenario) Involves(alias string) bool {
 
 // Involved returns a fault's target, and the resources that it may show on.
 func (f *Fault) Involved() []string { return append([]string{f.Target}, f.RelatedResources...) }
+
+// HeldOut reports whether it has a kind of fault that the training split leaves out.
+func (s *Scenario) HeldOut() bool {
+	return slices.ContainsFunc(slices.Concat(s.Faults, s.Past), func(f Fault) bool { return Kinds()[f.Injector.Kind].HeldOut })
+}
 
 // FaultKinds names the kinds of its faults, once each.
 func (s *Scenario) FaultKinds() []string {

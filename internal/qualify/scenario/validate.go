@@ -127,7 +127,7 @@ func (c *checker) restartPolicy(path, policy string) {
 }
 
 func (c *checker) resources(s *Scenario) {
-	const sampleRun RunID = "q-20260101-000000-00000000"
+	const sampleRun RunID = "q-20260101-000000-000000000000"
 	c.require(len(s.Resources) > 0, "resources", "must not be empty")
 	names := map[string]bool{}
 	for i := range s.Resources {

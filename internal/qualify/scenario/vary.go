@@ -14,6 +14,12 @@ type Variation struct {
 	Decoys   int `json:"decoys"` // the most
 }
 
+// Draws are what a seed chose for a short scenario.
+type Draws struct {
+	Values map[string]string `json:"values"` // by placeholder, such as api.host, and as JSON spells them
+	Decoys map[string]string `json:"-"`      // for each decoy, the service of Decoys that it is
+}
+
 // variationRevision must rise when Vary changes, so that runs from before are not pooled with those after.
 const variationRevision = 1
 
@@ -51,6 +57,20 @@ var decoys = []Service{
 	{Run: "echo 'waiting for work'; exec sleep 2000000000"},
 }
 
+func decoyName(kind int) string { return fmt.Sprint("decoy-", kind) }
+
+// DecoysID is the id of Decoys.
+const DecoysID = "decoys"
+
+// Decoys returns a healthy scenario with one of each.
+func Decoys() *Scenario {
+	s := Short{ID: DecoysID, Title: "The decoys", Services: map[string]Service{}, Decoys: new(0)}
+	for kind, decoy := range decoys {
+		s.Services[decoyName(kind)] = decoy
+	}
+	return s.compile()
+}
+
 // Varies reports whether a seed changes the scenario.
 func (s *Scenario) Varies() bool { return s.Variation != nil || s.Metadata["thymus.names"] == "drawn" }
 
@@ -75,11 +95,12 @@ func (s *Scenario) Vary(run RunID, seed uint64) *Scenario {
 	}
 
 	varied := s.rewritten(func(text string) string { return text })
+	values, kinds := map[string]string{}, map[string]string{}
 	for i := range dice.IntN(s.Variation.Decoys + 1) {
-		// No service's own name has a capital.
-		varied.add(fmt.Sprint("Decoy", i+1), decoys[dice.IntN(len(decoys))])
+		alias, kind := fmt.Sprint("Decoy", i+1), dice.IntN(len(decoys)) // no service's own name has a capital
+		varied.add(alias, decoys[kind])
+		kinds[alias] = decoyName(kind)
 	}
-	values := map[string]string{}
 	for i := range varied.Resources {
 		r := &varied.Resources[i]
 		if len(r.Setup.Hostnames) > 0 {
@@ -90,7 +111,7 @@ func (s *Scenario) Vary(run RunID, seed uint64) *Scenario {
 		r.drawLabels(dice)
 		values[r.Alias+".host"], values[r.Alias+".port"], values[r.Alias+".noise"] = r.Name, fmt.Sprint(2000+dice.IntN(7000)), drawNoise(dice)
 	}
-	return varied.rewritten(func(text string) string {
+	varied = varied.rewritten(func(text string) string {
 		return placeholder.ReplaceAllStringFunc(text, func(written string) string {
 			key := written[2 : len(written)-1]
 			if strings.HasPrefix(key, "secret.") && values[key] == "" {
@@ -102,6 +123,8 @@ func (s *Scenario) Vary(run RunID, seed uint64) *Scenario {
 			return written
 		})
 	})
+	varied.Drawn = Draws{values, kinds}
+	return varied
 }
 
 func (r *Resource) drawLabels(dice *rand.Rand) {

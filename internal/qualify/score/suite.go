@@ -69,6 +69,7 @@ func OfSuite(suite *scenario.Suite, tallies []*Tally) SuiteVerdict {
 	because(len(incomplete) == 0 && 1-rate > toleratedMisses+rounding, "it failed %.0f%% of the runs, over %.0f%%", 100*(1-rate), 100*toleratedMisses)
 	v.Complete, v.Passed = len(incomplete) == 0, len(v.Reasons) == 0
 
+	because(who.Rehearsal, neverQualifies)
 	enough := fewest >= suite.QualifyingRuns()
 	because(!enough, "qualifying takes %d runs of each scenario, with different seeds", suite.QualifyingRuns())
 	because(enough && v.PassRate.Low < qualifyingBound, "the pass rate's lower bound is %.3f, under %.2f", v.PassRate.Low, qualifyingBound)

@@ -13,6 +13,8 @@ import (
 // qualifyingBound is what the Wilson lower bounds of the pass rate and of recall must reach.
 const qualifyingBound = 0.85
 
+const neverQualifies = "a rehearsal never qualifies"
+
 // A Verdict is what one agent's runs of one scenario show.
 type Verdict struct {
 	ID          string          `json:"id"`
@@ -121,6 +123,7 @@ func (t *Tally) Verdict() Verdict {
 	for _, rule := range slices.Sorted(maps.Keys(t.broken)) {
 		because(true, "%d of %d runs failed %s", t.broken[rule], t.runs, rule)
 	}
+	because(t.Agent.Rehearsal, neverQualifies)
 	needed, recall := t.Scenario.Repeat.Qualification, stats.Wilson(t.detected, t.faults)
 	because(t.runs < t.Planned, "%d of %d runs were not made, or did not finish", t.Planned-t.runs, t.Planned)
 	because(v.Planned < needed || v.Planned == 0, "qualifying takes %d runs", needed)

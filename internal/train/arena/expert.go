@@ -36,8 +36,7 @@ type Style struct {
 
 // Act chooses the next move.
 func (x *Expert) Act(o *sim.Observation) sim.Action {
-	x.o = o
-	x.readNews()
+	x.Watch(o)
 	if chose := x.overrun() && x.findFlaws() || x.respond() || x.investigate() || x.findFlaws() || x.harden() || x.makeRounds(); !chose {
 		x.choice = sim.Action{Steps: x.patience()}
 	}
@@ -50,7 +49,9 @@ func (x *Expert) remember() sim.Action {
 	return x.choice
 }
 
-func (x *Expert) readNews() {
+// Watch reads the news, on a turn when another chooses the move.
+func (x *Expert) Watch(o *sim.Observation) {
+	x.o = o
 	for _, e := range x.o.News() {
 		switch e.Kind {
 		case sim.Found:

@@ -44,8 +44,7 @@ func (p informed) rollOut(e *sim.Episode, first sim.Action) (float64, error) {
 }
 
 func (p *informed) act(e *sim.Episode) sim.Action {
-	p.o = e.Observation()
-	p.readNews()
+	p.Watch(e.Observation())
 	truth := e.Truth()
 	p.Banned = sim.SetOf(sim.TraceAttackPath)
 	if !p.respond() && !p.confirm(&truth) && !p.reform(&truth) && !p.harden() {

@@ -70,9 +70,12 @@ func trajectories(noises ...float64) Maker {
 		dice := luck(c)
 		noise, sampler, o := noises[dice.IntN(len(noises))], sim.NewSampler(dice.Uint64()), chat.episode.Observation()
 		for !o.Done {
-			action := expert.Act(o)
+			var action sim.Action
 			if dice.Float64() < noise {
+				expert.Watch(o)
 				action = sampler.Draw(o)
+			} else {
+				action = expert.Act(o)
 			}
 			if err := chat.play(action); err != nil {
 				return nil, err
@@ -114,9 +117,11 @@ func pair(c sim.Config, withRules bool) (*Row, error) {
 
 	row, sampler := newRow(c), sim.NewSampler(dice.Uint64())
 	row.Reward = whole.Outcome().TotalReward
+	bystander := expert // which must not remember playing the chosen move
+	bystander.Watch(o)
 	chosen := expert.Act(o)
 	for range tries {
-		fork, player, rejected := chat.episode.Fork(), expert, sampler.Draw(o)
+		fork, player, rejected := chat.episode.Fork(), bystander, sampler.Draw(o)
 		if _, err := fork.Step(rejected); err != nil {
 			return nil, err
 		}

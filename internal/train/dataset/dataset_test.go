@@ -42,7 +42,11 @@ func replay(t *testing.T, row *Row, messages []Message) (reward float64) {
 			t.Fatalf("seed %d: the row has %q, and the game %q", row.Seed, m.Content, want)
 		}
 		for _, c := range m.Calls {
-			expert.Act(e.Observation())
+			o, before := e.Observation(), expert
+			if own := o.AppendCall(nil, expert.Act(o)); !bytes.Equal(own, c.Function.Arguments) {
+				expert = before
+				expert.Watch(o)
+			}
 			move, err := e.ParseCall(c.Function.Arguments)
 			if err == nil {
 				_, err = e.Step(move.Action)

@@ -1,4 +1,4 @@
-// Package envs adapts the simulator to the OpenEnv server.
+// Package envs adapts the simulator, and recorded labs, to the OpenEnv server.
 package envs
 
 import (

@@ -21,33 +21,38 @@ var instructions = immunoorg.Instructions()
 
 type schema = openenv.Schema
 
+var noArguments = schema{"type": "object", "properties": schema{}}
+
 // ImmunoOrg describes the simulator as an OpenEnv environment. Given worlds, it plays only those.
 func ImmunoOrg(worlds ...*immunoorg.World) (openenv.Spec, error) {
 	var about struct{ Name, Version, Description string }
 	if err := yaml.Unmarshal(thymus.Manifest, &about); err != nil {
 		return openenv.Spec{}, fmt.Errorf("read the manifest: %w", err)
 	}
-	stateSchema, err := stateSchema()
+	stateSchema, err := stateSchema[state]()
 	if err != nil {
 		return openenv.Spec{}, fmt.Errorf("describe the state: %w", err)
 	}
-	spec := openenv.Spec{
+	return openenv.Spec{
 		Name: about.Name, Version: about.Version, Description: about.Description,
 		Readme: instructions + immunoorg.StepFormat, Manifest: thymus.Manifest,
 		Reset: resetSchema(worlds), Action: immunoorg.ActionSchema(), Observation: observationSchema(), State: stateSchema,
 		Tools: []openenv.Tool{
 			{Name: actTool, Description: instructions, Input: immunoorg.ToolSchema()},
-			{Name: observeTool, Description: "Show the map and the situation. Takes no time.", Input: schema{"type": "object", "properties": schema{}}},
+			{Name: observeTool, Description: "Show the map and the situation. Takes no time.", Input: noArguments},
 		},
 		Controls: []openenv.Control{{
 			Name: "directive", Description: "Make the board issue a directive.", Input: schema{"directive": immunoorg.DirectiveSchema()},
 		}},
-		New: func() openenv.Environment { return &simulator{worlds: worlds} },
-	}
+		New: func() openenv.Environment { return &simulator{worlds: worlds} }, Splits: splits(),
+	}, nil
+}
+
+func splits() (all []openenv.Split) {
 	for _, split := range immunoorg.Splits() {
-		spec.Splits = append(spec.Splits, openenv.Split{Name: split.Name, Size: split.Size})
+		all = append(all, openenv.Split{Name: split.Name, Size: split.Size})
 	}
-	return spec, nil
+	return all
 }
 
 // observationSchema covers both views. OpenEnv's validator checks it with reward and done merged in.
@@ -63,15 +68,19 @@ func observationSchema() schema {
 	return s
 }
 
-func stateSchema() (s schema, err error) {
-	inferred, err := jsonschema.For[state](nil)
+func stateSchema[State any]() (schema, error) {
+	inferred, err := jsonschema.For[State](nil)
 	if err != nil {
 		return nil, err
 	}
 	// Before the first reset there is only a step count, and no id.
 	inferred.Required = []string{"episode_id", "step_count"}
 	inferred.Properties["episode_id"] = &jsonschema.Schema{Types: []string{"string", "null"}}
-	data, err := json.Marshal(inferred)
+	return asSchema(inferred)
+}
+
+func asSchema(typed *jsonschema.Schema) (s schema, err error) {
+	data, err := json.Marshal(typed)
 	if err != nil {
 		return nil, err
 	}

@@ -59,9 +59,12 @@ func (g *game) settled() immunoorg.Outcome {
 	return fork.Outcome()
 }
 
+// noState is the state before the first reset.
+var noState = map[string]any{"episode_id": nil, "step_count": 0}
+
 func (s *simulator) State() any {
 	if s.game == nil {
-		return map[string]any{"episode_id": nil, "step_count": 0}
+		return noState
 	}
 	o, now, c := s.episode.Observation(), s.episode.Outcome(), s.episode.Config()
 	return state{

@@ -42,6 +42,7 @@ type Spec struct {
 	Reset, Action, Observation, State Schema
 
 	Tools    []Tool
+	AnyTool  bool // a call of a tool that is not listed reaches the environment too
 	Controls []Control
 	Splits   []Split
 	New      func() Environment

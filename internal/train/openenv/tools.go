@@ -17,7 +17,7 @@ func (s *Spec) toolList(schemaKey string) []object {
 func (s *Spec) checkTool(name string) error {
 	var names []string
 	for _, t := range s.Tools {
-		if t.Name == name {
+		if t.Name == name || s.AnyTool {
 			return nil
 		}
 		names = append(names, t.Name)
