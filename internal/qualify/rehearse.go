@@ -20,18 +20,15 @@ func Rehearse(ctx context.Context, job Job) *record.Run {
 		if err := stage.Set(r.record); err != nil {
 			return err
 		}
+		for _, f := range r.Scenario.Faults {
+			r.record.Confirmed[f.ID] = time.Now().UTC()
+		}
 		ledger, err := govern.ScratchLedger(ctx)
 		if err == nil {
 			r.startPatrol(stage, ledger)
 		}
 		return err
 	}
-	inject := func(context.Context) error {
-		for _, f := range r.Scenario.Faults {
-			r.record.Confirmed[f.ID] = time.Now().UTC()
-		}
-		return nil
-	}
 	recorded := func(context.Context) error { return nil }
-	return r.perform(ctx, phases{record.Provision: provision, record.Inject: inject, record.Collect: recorded, record.Revert: recorded})
+	return r.perform(ctx, phases{record.Provision: provision, record.Inject: recorded, record.Collect: recorded, record.Revert: recorded})
 }

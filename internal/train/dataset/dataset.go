@@ -83,7 +83,8 @@ func trajectories(noises ...float64) Maker {
 		}
 		row := newRow(c)
 		row.Reward, row.Noise = chat.episode.Outcome().TotalReward, &noise
-		row.Messages = append(chat.messages, Message{Role: "assistant", Content: "Done."})
+		chat.messages = append(chat.messages, Message{Role: "assistant", Content: "Done."})
+		row.Messages = chat.messages
 		return row, nil
 	}
 }
