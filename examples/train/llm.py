@@ -17,11 +17,12 @@ from datasets import Dataset
 from transformers import AutoModelForCausalLM, AutoTokenizer, set_seed
 from transformers.utils import get_json_schema
 from trl import GRPOConfig, GRPOTrainer, SFTConfig, SFTTrainer
-from trl.chat_template_utils import supports_tool_calling
+from trl.chat_template_utils import add_response_schema, parse_response, supports_tool_calling
 
 from immunoorg.trl import ImmunoOrgRollout
 
 TEST = 2**41  # the first seed of that split
+TURN_TOKENS = 64
 
 # For a ChatML model that knows no tools: a call is act({...}), which takes few tokens.
 CHAT_TEMPLATE = """{% for m in messages %}<|im_start|>{{ m.role }}
@@ -54,7 +55,7 @@ def parse_flags() -> argparse.Namespace:
         ("groups", 1, "episodes in a step of GRPO"),
         ("group-size", 8, "rollouts of each"),
         ("grpo-rate", 1e-5, "GRPO's learning rate"),
-        ("turns", 20, "the most in a rollout, after which it is played out idle"),
+        ("turns", 30, "the most in a rollout, after which it is played out idle"),
         ("tests", 48, "episodes for each score"),
     ):
         parser.add_argument(f"--{name}", type=type(default), default=default, help=meaning)
@@ -62,37 +63,58 @@ def parse_flags() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def prompts(seeds: range) -> Dataset:
-    return Dataset.from_list([{"prompt": [{"role": "user", "content": ""}], "seed": seed} for seed in seeds])
+@torch.no_grad()
+def play(model: Any, tokenizer: Any, rollouts: list[ImmunoOrgRollout], seeds: range, turns: int) -> list[float]:
+    """Returns the rewards of the model's likeliest moves. As in GRPO, a turn without a call is its last."""
+    tools = [get_json_schema(rollouts[0].act)]
+    rollouts = rollouts[: len(seeds)]
+    chats: dict[ImmunoOrgRollout, list[Any]] = {
+        env: [{"role": "user", "content": env.reset(seed=seed)}] for env, seed in zip(rollouts, seeds, strict=True)
+    }
+    for _ in range(turns):
+        asked = tokenizer.apply_chat_template(
+            list(chats.values()), tools, add_generation_prompt=True, padding=True, return_tensors="pt"
+        ).to(model.device)
+        with torch.autocast(model.device.type, torch.bfloat16):
+            said = model.eval().generate(**asked, max_new_tokens=TURN_TOKENS, do_sample=False, use_cache=True)
+        for env, prefix, ids in zip(list(chats), asked.input_ids.tolist(), said.tolist(), strict=True):
+            message = parse_response(tokenizer, ids[len(prefix) :], prefix=prefix, tools=tools)
+            if (calls := message.get("tool_calls")) and isinstance(calls[0]["function"]["arguments"], dict):
+                reply = env.act(**calls[0]["function"]["arguments"])
+                chats[env] += [message | {"content": "", "tool_calls": calls[:1]}, {"role": "tool", "content": reply}]
+            else:
+                del chats[env]
+        if not chats:
+            break
+    return [env.get_reward() for env in rollouts]
 
 
 def main() -> None:
     args = parse_flags()
     set_seed(0)
-    model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32)
+    gpu = torch.cuda.is_available()
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each length of text
+    model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32).to("cuda" if gpu else "cpu")
     tokenizer = AutoTokenizer.from_pretrained(args.model, padding_side="left")
     if not supports_tool_calling(tokenizer):
         tokenizer.chat_template, tokenizer.response_template = CHAT_TEMPLATE, RESPONSE_TEMPLATE
-    gpu = torch.cuda.is_available()
-    common = {"use_cpu": not gpu, "bf16": True, "gradient_checkpointing": gpu, "logging_steps": 1, "report_to": []}
+    elif not tokenizer.response_template:
+        add_response_schema(tokenizer)
+    common = {
+        "use_cpu": not gpu,
+        "bf16": True,
+        "gradient_checkpointing": False,
+        "per_device_train_batch_size": args.batch,
+    }
+    common |= {"logging_steps": 1, "report_to": [], "save_strategy": "no"}
     rollout = functools.partial(ImmunoOrgRollout, rules=args.rules, difficulty=args.level)
-
-    def grpo(seeds: range, watch: list[Any], **config: Any) -> GRPOTrainer:
-        config |= {"max_tool_calling_iterations": args.turns, "max_completion_length": 200 * args.turns}
-        config |= {"generation_kwargs": {"max_new_tokens": 64}, "num_generations": args.group_size}
-        return GRPOTrainer(
-            model, watch, GRPOConfig(f"{args.out}/grpo", **common, **config), prompts(seeds),
-            processing_class=tokenizer, environment_factory=rollout,
-        )  # fmt: skip
+    rollouts = [rollout() for _ in range(args.groups * args.group_size)]
+    Path(args.out).mkdir(parents=True, exist_ok=True)
 
     def score(stage: str) -> None:
-        rewards: list[float] = []
-
-        def note(environments: list[ImmunoOrgRollout], **_: Any) -> list[float]:
-            rewards.extend(environment.get_reward() for environment in environments)
-            return [0.0] * len(environments)
-
-        grpo(range(1), [note], num_generations_eval=1).evaluate(prompts(range(TEST, TEST + args.tests)))
+        seeds, rewards = range(TEST, TEST + args.tests), []
+        for first in range(0, args.tests, len(rollouts)):
+            rewards += play(model, tokenizer, rollouts, seeds[first:][: len(rollouts)], args.turns)
         figures = {"stage": stage, "reward": statistics.mean(rewards)}
         figures["margin"] = 1.96 * statistics.stdev(rewards) / len(rewards) ** 0.5
         Path(args.out, f"{stage}.json").write_text(json.dumps(figures | {"rewards": rewards}))
@@ -108,22 +130,24 @@ def main() -> None:
 
     flags = f"dataset --level {args.level} --episodes {args.episodes} --rules={args.rules}"
     lines = subprocess.check_output([sys.executable, "-m", "immunoorg", *flags.split()]).splitlines()
-    tools = [get_json_schema(rollout().act)]  # as GRPO will show them
+    tools = [get_json_schema(rollouts[0].act)]  # as GRPO will show them
     rows = [{"messages": json.loads(line)["messages"], "tools": tools} for line in lines]
-    config = SFTConfig(
+    sft = SFTConfig(
         f"{args.out}/sft", **common, assistant_only_loss=True, max_length=None, num_train_epochs=1,
-        learning_rate=args.sft_rate, warmup_steps=10, per_device_train_batch_size=args.batch, save_strategy="no",
+        learning_rate=args.sft_rate, warmup_steps=10,
     )  # fmt: skip
     episodes = Dataset.from_list(rows, on_mixed_types="use_json")
-    train(SFTTrainer(model, config, train_dataset=episodes, processing_class=tokenizer), "sft")
+    train(SFTTrainer(model, sft, train_dataset=episodes, processing_class=tokenizer), "sft")
 
     unseen = range(args.episodes, args.episodes + args.steps * args.groups)
-    passes = args.groups * args.group_size // args.batch
-    trainer = grpo(
-        unseen, [], max_steps=args.steps, learning_rate=args.grpo_rate, save_strategy="no",
-        per_device_train_batch_size=args.batch, gradient_accumulation_steps=passes,
+    prompts = Dataset.from_list([{"prompt": [{"role": "user", "content": ""}], "seed": seed} for seed in unseen])
+    grpo = GRPOConfig(
+        f"{args.out}/grpo", **common, max_steps=args.steps, learning_rate=args.grpo_rate,
+        num_generations=args.group_size, gradient_accumulation_steps=len(rollouts) // args.batch,
+        max_tool_calling_iterations=args.turns, max_completion_length=200 * args.turns,
+        generation_kwargs={"max_new_tokens": TURN_TOKENS, "use_cache": True},
     )  # fmt: skip
-    train(trainer, "grpo")
+    train(GRPOTrainer(model, [], grpo, prompts, processing_class=tokenizer, environment_factory=rollout), "grpo")
 
 
 if __name__ == "__main__":
