@@ -142,7 +142,8 @@ def main() -> None:
     unseen = range(args.episodes, args.episodes + args.steps * args.groups)
     prompts = Dataset.from_list([{"prompt": [{"role": "user", "content": ""}], "seed": seed} for seed in unseen])
     grpo = GRPOConfig(
-        f"{args.out}/grpo", **common, max_steps=args.steps, learning_rate=args.grpo_rate,
+        f"{args.out}/grpo", **common, max_steps=args.steps, shuffle_dataset=False,
+        learning_rate=args.grpo_rate, lr_scheduler_type="constant",
         num_generations=args.group_size, gradient_accumulation_steps=len(rollouts) // args.batch,
         max_tool_calling_iterations=args.turns, max_completion_length=200 * args.turns,
         generation_kwargs={"max_new_tokens": TURN_TOKENS, "use_cache": True},
