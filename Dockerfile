@@ -1,5 +1,5 @@
 # It serves ImmunoOrg, as OpenEnv's tools and Hugging Face Spaces expect. Arguments run any other command.
-FROM golang:1.26 AS build
+FROM golang:1.27 AS build
 WORKDIR /src
 COPY . .
 RUN CGO_ENABLED=0 go build -trimpath -o /thymus ./cmd/thymus

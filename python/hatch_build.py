@@ -13,7 +13,7 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 class BuildThymus(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if shutil.which("go") is None:
-            raise RuntimeError("building immunoorg from source needs Go 1.26 or later on the PATH; a wheel needs none")
+            raise RuntimeError("building immunoorg from source needs Go 1.27 or later on the PATH; a wheel needs none")
         # It lies among the sources, so that an editable install finds it too.
         folder = "python/immunoorg/bin/"
         subprocess.run(

@@ -1,4 +1,4 @@
-FROM python:3.12-slim
+FROM python:3.15-slim
 RUN pip install --no-cache-dir mcp==2.4.1
 COPY agent.py /agent.py
 USER nobody

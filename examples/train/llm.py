@@ -63,7 +63,6 @@ def parse_flags() -> argparse.Namespace:
     return parser.parse_args()
 
 
-@torch.no_grad()
 def play(model: Any, tokenizer: Any, rollouts: list[ImmunoOrgRollout], seeds: range, turns: int) -> list[float]:
     """Returns the rewards of the model's likeliest moves. As in GRPO, a turn without a call is its last."""
     tools = [get_json_schema(rollouts[0].act)]

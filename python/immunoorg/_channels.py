@@ -9,10 +9,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TypeVar, TypeVarTuple
-
-Args = TypeVarTuple("Args")
-Result = TypeVar("Result")
 
 BINARY = str(Path(__file__).parent / "bin" / "thymus")
 
@@ -42,7 +38,7 @@ class Channel(ABC):
     def ask(self, message: bytes) -> bytes:
         return self._whole(self._exchange, message)
 
-    def _whole(self, exchange: Callable[[*Args], Result], *arguments: *Args) -> Result:
+    def _whole[*Args, Result](self, exchange: Callable[[*Args], Result], *arguments: *Args) -> Result:
         try:
             return exchange(*arguments)
         except BaseException:  # Ctrl-C too: the reply to this message must not pass for the next one's

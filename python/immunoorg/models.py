@@ -1,10 +1,9 @@
 """The types of actions, observations and the state. The server's `/schema` describes each field, and a test holds
 these to it."""
 
-from typing import Any, Literal, NotRequired
+from typing import Any, Literal, NotRequired, TypedDict
 
 from openenv.core.env_server.types import Action, Observation, State
-from typing_extensions import TypedDict
 
 TacticalAction = Literal[
     "block_port", "isolate_node", "scan_logs", "deploy_patch", "quarantine_traffic", "escalate_alert",

@@ -14,7 +14,7 @@ def _charged(tool: Callable[..., str]) -> Callable[..., str]:
     """Makes a malformed call wait a step, even one that does not fit the signature."""
 
     @functools.wraps(tool)
-    def call(self: "ImmunoOrgRollout", /, *args: Any, **kwargs: Any) -> str:
+    def call(self: ImmunoOrgRollout, /, *args: Any, **kwargs: Any) -> str:
         if self._done:
             return "The episode is over.\n"
         try:
