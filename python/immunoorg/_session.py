@@ -4,7 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic_core import from_json, to_json
+from msgspec.json import decode  # quicker than Pydantic, and reading is most of a step
+from pydantic_core import to_json
 
 from immunoorg._channels import Channel, ImmunoOrgError, MalformedError, Process, Socket
 
@@ -83,7 +84,7 @@ def _plain(value: Any) -> object:
 
 
 def _data(reply: bytes) -> Json:
-    message = from_json(reply)
+    message = decode(reply)
     data: Json = message["data"]
     if message["type"] == "error":
         malformed = data["code"] in ("VALIDATION_ERROR", "INVALID_JSON")

@@ -141,9 +141,12 @@ sys.stdin.read()
 """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-P", "-c", script], **pipes) as python:
-        thymus = os.pidfd_open(int(python.stdout.readline()))
-        python.kill()
-        assert select.select([thymus], [], [], 60)[0]
+        # This ends when the last process that writes to it does, and thymus is the only one.
+        with open(f"/proc/{int(python.stdout.readline())}/fd/2", "rb") as errors:
+            assert not select.select([errors], [], [], 0)[0]
+            python.kill()
+            assert select.select([errors], [], [], 60)[0]
+            assert errors.read() == b""
 
 
 def test_the_typed_client(server):

@@ -14,6 +14,7 @@ import (
 	"io"
 	"math"
 	"runtime"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -38,7 +39,7 @@ const (
 const (
 	orderBytes = 16
 	maxHosts   = 1 << 21 // over all episodes, which bounds the memory
-	perCore    = 64      // fewer episodes are quicker than waking another core
+	share      = 64      // fewer episodes are quicker than waking another core
 )
 
 type batch struct {
@@ -103,14 +104,26 @@ func (b *batch) shape() Shape {
 	return s
 }
 
+// obeyAll hands the episodes out in shares, since a core that is asleep may join late.
 func (b *batch) obeyAll() error {
 	n := len(b.episodes)
-	cores := max(1, min(runtime.GOMAXPROCS(0), n/perCore))
-	var others errgroup.Group
-	for core := 1; core < cores; core++ {
-		others.Go(func() error { return b.obey(core*n/cores, (core+1)*n/cores) })
+	var taken atomic.Int64
+	work := func() error {
+		for {
+			from := int(taken.Add(share)) - share
+			if from >= n {
+				return nil
+			}
+			if err := b.obey(from, min(from+share, n)); err != nil {
+				return err
+			}
+		}
 	}
-	return errors.Join(b.obey(0, n/cores), others.Wait())
+	var others errgroup.Group
+	for range min(runtime.GOMAXPROCS(0), n/share) - 1 {
+		others.Go(work)
+	}
+	return errors.Join(work(), others.Wait())
 }
 
 func (b *batch) obey(from, to int) error {
