@@ -74,7 +74,7 @@ def play(model: Any, tokenizer: Any, rollouts: list[ImmunoOrgRollout], seeds: ra
         asked = tokenizer.apply_chat_template(
             list(chats.values()), tools, add_generation_prompt=True, padding=True, return_tensors="pt"
         ).to(model.device)
-        with torch.autocast(model.device.type, torch.bfloat16):
+        with torch.autocast(model.device.type, torch.bfloat16, enabled=model.device.type == "cuda"):
             said = model.eval().generate(**asked, max_new_tokens=TURN_TOKENS, do_sample=False, use_cache=True)
         for env, prefix, ids in zip(list(chats), asked.input_ids.tolist(), said.tolist(), strict=True):
             message = parse_response(tokenizer, ids[len(prefix) :], prefix=prefix, tools=tools)
@@ -101,7 +101,7 @@ def main() -> None:
         add_response_schema(tokenizer)
     common = {
         "use_cpu": not gpu,
-        "bf16": True,
+        "bf16": gpu,  # many processors would emulate it, ten times slower
         "gradient_checkpointing": False,
         "per_device_train_batch_size": args.batch,
     }

@@ -62,6 +62,8 @@ class ImmunoOrgVectorEnv(VectorEnv[Numbers, NDArray[np.int64], NDArray[Any]]):
     """`reset(seed=s)` plays the worlds `s`, `s + 1` and so on. An episode that is done is reset by the next step."""
 
     metadata = {"autoreset_mode": AutoresetMode.NEXT_STEP}  # noqa: RUF012 - Gymnasium declares it so
+    single_observation_space: gymnasium.spaces.Box
+    single_action_space: gymnasium.spaces.MultiDiscrete
 
     def __init__(
         self, num_envs: int, difficulty: int | None = None, family: str = "standard", world: World = None

@@ -140,13 +140,14 @@ os.fork()
 sys.stdin.read()
 """
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-P", "-c", script], **pipes) as python:
-        # This ends when the last process that writes to it does, and thymus is the only one.
-        with open(f"/proc/{int(python.stdout.readline())}/fd/2", "rb") as errors:
-            assert not select.select([errors], [], [], 0)[0]
-            python.kill()
-            assert select.select([errors], [], [], 60)[0]
-            assert errors.read() == b""
+    with (
+        subprocess.Popen([sys.executable, "-P", "-c", script], **pipes) as python,
+        open(f"/proc/{int(python.stdout.readline())}/fd/2", "rb") as errors,  # it ends with thymus, its only writer
+    ):
+        assert not select.select([errors], [], [], 0)[0]
+        python.kill()
+        assert select.select([errors], [], [], 60)[0]
+        assert errors.read() == b""
 
 
 def test_the_typed_client(server):
