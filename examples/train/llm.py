@@ -1,6 +1,6 @@
 """Trains a language model on ImmunoOrg: SFT on the expert's episodes, then GRPO on the environment's reward.
 
-It scores the model on test seeds before and after each stage. The defaults suit a CPU.
+It scores the model on test seeds before and after each stage.
 """
 
 import argparse
