@@ -145,7 +145,7 @@ def main() -> None:
     model = MaskablePPO(
         Policy, VecNormalize(Episodes(envs, args.seed), norm_obs=False, gamma=0.95), policy_kwargs={"envs": envs},
         n_steps=16, batch_size=512, n_epochs=2, gamma=0.95, gae_lambda=0.8, learning_rate=2e-3, ent_coef=0.005,
-        seed=args.seed,
+        seed=args.seed, device="cpu",  # where Rows keeps its scale and columns
     )  # fmt: skip
     start = time.monotonic()
 
