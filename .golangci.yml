@@ -22,6 +22,10 @@ linters:
           files: ["!**/internal/docker/**"]
           deny:
             - {pkg: github.com/moby, desc: "reach the engine through internal/docker"}
+        temporal-stays-in-the-fleet:
+          files: ["!**/internal/fleet/**"]
+          deny:
+            - {pkg: go.temporal.io, desc: "one machine needs no server"}
         agents-have-only-their-tools:
           files: ["**/internal/patrol/agent/**", "!$test"]
           deny:

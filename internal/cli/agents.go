@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/thymus-ops/thymus/internal/docker"
 	"github.com/thymus-ops/thymus/internal/llm"
 	"github.com/thymus-ops/thymus/internal/patrol/agent"
 	"github.com/thymus-ops/thymus/internal/patrol/outside"
@@ -21,17 +20,19 @@ type agentFlags struct {
 	names, env     []string
 	network, model string
 	models         modelFlags
-
-	uses []*llm.Model // for each entrant, or nil
 }
 
 func (f *agentFlags) add(cmd *cobra.Command, what string) {
+	cmd.Flags().StringArrayVar(&f.names, "agent", []string{"rules"}, "who patrols: rules, idle, restart-everything, PROVIDER:MODEL, exec:COMMAND or image:REF; repeat for several")
+	f.addSetup(cmd)
+	f.models.add(cmd, what)
+}
+
+func (f *agentFlags) addSetup(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.names, "agent", []string{"rules"}, "who patrols: rules, idle, restart-everything, PROVIDER:MODEL, exec:COMMAND or image:REF; repeat for several")
 	flags.StringArrayVar(&f.env, "agent-env", nil, "pass NAME or NAME=VALUE to exec: and image: agents, which get no other variable; repeat for several")
 	flags.StringVar(&f.network, "agent-network", "", "a Docker network for image: agents, such as bridge (default none)")
 	flags.StringVar(&f.model, "agent-model", "", "a PROVIDER:MODEL for exec: and image: agents to use through Thymus, which then measures and caps their spending")
-	f.models.add(cmd, what)
 }
 
 func showEnvFlag(cmd *cobra.Command, into *[]string) {
@@ -90,49 +91,38 @@ func (f *agentFlags) entrants(cmd *cobra.Command) (all []campaign.Entrant, err e
 			return nil, err
 		}
 		if model != nil {
-			e.AtOnce, e.Spent = f.models.limit(model.Local), model.Spent
+			e.AtOnce, e.Model = f.models.limit(model.Local), model
 		}
-		all, f.uses = append(all, e), append(f.uses, model)
+		all = append(all, e)
 	}
 	return all, nil
 }
 
-// What a run of a remediation scenario may use: a little over what Patrol does, and a guess at a loop over tools.
-var (
-	typicalRun        = llm.Tokens{Input: 1500, Output: 400}
-	typicalOutsideRun = llm.Tokens{Input: 50_000, Output: 2000}
-)
-
-// introduce says what each agent will cost or may do, before anyone consents.
-func (f *agentFlags) introduce(cmd *cobra.Command, engine *docker.Engine, entrants []campaign.Entrant, runs int) error {
-	for i, e := range entrants {
-		if c, ok := e.Agent.(*outside.Container); ok {
-			if err := c.Locate(cmd.Context(), engine); err != nil {
-				return err
-			}
-		}
-		use := typicalRun
-		if id := e.Agent.Identity(); id.Confinement != "" {
-			line := fmt.Sprintf("Agent: %s, %s.", id.Name, id.Confinement)
-			if use = typicalOutsideRun; f.uses[i] == nil {
-				line += " Without --agent-model its spending is unknown, so it can pass but not qualify."
-			}
-			cmd.PrintErrln(plain.Line(line))
-		}
-		if f.uses[i] != nil {
-			printEstimate(cmd, f.uses[i], llm.Tokens{Input: runs * use.Input, Output: runs * use.Output})
-		}
+// typicalUse is of some runs of a remediation scenario: a little over what Patrol does, or a guess at a loop over tools.
+func typicalUse(who agent.Identity, runs int) llm.Tokens {
+	if who.Confinement != "" {
+		return llm.Tokens{Input: runs * 50_000, Output: runs * 2000}
 	}
-	return nil
+	return llm.Tokens{Input: runs * 1500, Output: runs * 400}
 }
 
-func (f *agentFlags) preflight(cmd *cobra.Command) error {
-	for _, m := range f.uses {
-		if m != nil {
-			if err := preflight(cmd, m); err != nil {
-				return err
-			}
+func describeConfinement(cmd *cobra.Command, who agent.Identity, metered bool) {
+	if who.Confinement == "" {
+		return
+	}
+	line := fmt.Sprintf("Agent: %s, %s.", who.Name, who.Confinement)
+	if !metered {
+		line += " Without --agent-model its spending is unknown, so it can pass but not qualify."
+	}
+	cmd.PrintErrln(plain.Line(line))
+}
+
+// introduce says what each agent will cost or may do, before anyone consents.
+func introduce(cmd *cobra.Command, entrants []campaign.Entrant, runs int) {
+	for _, e := range entrants {
+		who := e.Agent.Identity()
+		if describeConfinement(cmd, who, e.Model != nil); e.Model != nil {
+			printEstimate(cmd, e.Model.Name, e.Model.Tariff, typicalUse(who, runs))
 		}
 	}
-	return nil
 }

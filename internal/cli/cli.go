@@ -48,7 +48,7 @@ func Main() int {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
 	root.AddCommand(evalCommand(), serveCommand(), auditCommand(), evolveCommand(), recordCommand(), replayCommand(), worldCommand())
-	root.AddCommand(datasetCommand(), pipeCommand())
+	root.AddCommand(datasetCommand(), pipeCommand(), workerCommand())
 	root.AddCommand(qualifyCommand(), rescoreCommand(), compareCommand(), validateCommand(), scenarioCommand(), doctorCommand(), cleanCommand())
 	root.AddCommand(patrolCommand(), actionCommand(), findingCommand(), ledgerCommand(), tokenCommand())
 

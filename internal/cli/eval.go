@@ -12,11 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/immunoorg"
+	"github.com/thymus-ops/thymus/internal/fleet"
 	"github.com/thymus-ops/thymus/internal/llm"
 	"github.com/thymus-ops/thymus/internal/plain"
 	"github.com/thymus-ops/thymus/internal/qualify/report"
 	"github.com/thymus-ops/thymus/internal/stats"
 	"github.com/thymus-ops/thymus/internal/train/arena"
+	"github.com/thymus-ops/thymus/internal/train/worlds"
 )
 
 type evalFlags struct {
@@ -27,6 +29,7 @@ type evalFlags struct {
 	seed     uint64
 	asJSON   bool
 	models   modelFlags
+	fleet    fleetFlags
 }
 
 func evalCommand() *cobra.Command {
@@ -62,17 +65,17 @@ func evalCommand() *cobra.Command {
 	flags.StringSliceVar(&f.families, "family", nil, "standard, containment, insider, silo, board_conflict, stealth, no_attack or all; repeat for several (default standard)")
 	worldFlag(cmd, &f.worlds)
 	f.models.add(cmd, "episodes")
+	f.fleet.add(cmd)
 	return cmd
 }
 
 // modelEpisodes is few, since each step of each is a request.
 const modelEpisodes = 5
 
-func (f *evalFlags) plan(cmd *cobra.Command) (all []arena.Series, models map[string]*llm.Model, err error) {
+func (f *evalFlags) plan(cmd *cobra.Command) (all []arena.Series, modelNames []string, err error) {
 	if len(f.agents) == 0 {
 		return nil, nil, fmt.Errorf("--agent is empty; choose from %s", strings.Join(arena.AgentNames, ", "))
 	}
-	var modelNames []string
 	for _, agent := range f.agents {
 		if isModel(agent) {
 			modelNames = append(modelNames, agent)
@@ -83,48 +86,54 @@ func (f *evalFlags) plan(cmd *cobra.Command) (all []arena.Series, models map[str
 	if len(modelNames) > 0 && !cmd.Flags().Changed("episodes") {
 		f.episodes = modelEpisodes
 	}
-	models, errModels := f.models.open(cmd, modelNames)
 	configs, errConfigs := f.configs(cmd)
 	first, errSeed := f.firstSeed(cmd.Flags().Changed)
 	for _, config := range configs {
 		config.Seed = first
 		all = append(all, arena.Series{First: config, Episodes: f.episodes})
 	}
-	return all, models, errors.Join(err, errModels, errConfigs, errSeed, atLeast(1, "episodes", f.episodes))
+	return all, modelNames, errors.Join(err, errConfigs, errSeed, atLeast(1, "episodes", f.episodes))
 }
 
-func (f *evalFlags) prepareModels(cmd *cobra.Command, all []arena.Series, models map[string]*llm.Model) error {
-	for _, name := range slices.Sorted(maps.Keys(models)) {
-		var use llm.Tokens
-		for _, series := range all {
-			use.Add(arena.EstimateTokens(series))
-		}
-		printEstimate(cmd, models[name], use)
-		if err := preflight(cmd, models[name]); err != nil {
-			return err
-		}
+func estimateTokens(all []arena.Series) (use llm.Tokens) {
+	for _, series := range all {
+		use.Add(arena.EstimateTokens(series))
 	}
-	return nil
+	return use
 }
 
 // evaluate returns the results so far with any error.
-func (f *evalFlags) evaluate(cmd *cobra.Command) (results []arena.Result, err error) {
-	all, models, err := f.plan(cmd)
-	if err == nil {
-		err = f.prepareModels(cmd, all, models)
-	}
-	if err != nil {
+func (f *evalFlags) evaluate(cmd *cobra.Command) ([]arena.Result, error) {
+	switch onFleet, err := f.fleet.check(cmd, nil); {
+	case err != nil:
 		return nil, err
+	case onFleet:
+		results, err := f.onFleet(cmd)
+		return results, f.fleet.explain(cmd, err)
+	}
+	return f.here(cmd)
+}
+
+func (f *evalFlags) here(cmd *cobra.Command) (results []arena.Result, err error) {
+	all, modelNames, err := f.plan(cmd)
+	models, errModels := f.models.open(cmd, modelNames)
+	if err := errors.Join(err, errModels); err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(models)) {
+		printEstimate(cmd, models[name].Name, models[name].Tariff, estimateTokens(all))
+		if err := models[name].Preflight(cmd.Context()); err != nil {
+			return nil, err
+		}
 	}
 	for _, series := range all {
 		for _, agent := range f.agents {
-			var result arena.Result
+			who := arena.Entrant{Name: agent}
 			if m := models[agent]; m != nil {
 				cmd.PrintErrln(plain.Line(fmt.Sprintf("%s is playing %d episodes of level %d", m.Name, f.episodes, series.First.Level)))
-				result, err = arena.EvaluateModel(cmd.Context(), series, m, f.models.limit(m.Local))
-			} else {
-				result, err = arena.Evaluate(cmd.Context(), series, agent)
+				who = arena.Entrant{Name: m.Name, Model: m, AtOnce: f.models.limit(m.Local)}
 			}
+			result, err := arena.Evaluate(cmd.Context(), series, who)
 			if err != nil {
 				return results, err
 			}
@@ -133,6 +142,31 @@ func (f *evalFlags) evaluate(cmd *cobra.Command) (results []arena.Result, err er
 		}
 	}
 	return results, nil
+}
+
+func (f *evalFlags) onFleet(cmd *cobra.Command) (_ []arena.Result, err error) {
+	var all []arena.Series
+	if f.fleet.id == "" {
+		if all, _, err = f.plan(cmd); err != nil {
+			return nil, err
+		}
+	}
+	workers, err := f.fleet.join(cmd, sayTo(cmd))
+	if err != nil {
+		return nil, err
+	}
+	defer workers.Close()
+	if f.fleet.id == "" {
+		files, err := worlds.Files(f.worlds...)
+		if err == nil {
+			options := f.fleet.options(cmd, f.agents, &f.models, sayTo(cmd), func(fleet.Hire) llm.Tokens { return estimateTokens(all) })
+			err = workers.Evaluate(cmd.Context(), all, files, f.task, options)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return workers.Results(cmd.Context(), f.fleet.id)
 }
 
 func (f *evalFlags) firstSeed(given func(flag string) bool) (uint64, error) {
@@ -151,12 +185,13 @@ func (f *evalFlags) firstSeed(given func(flag string) bool) (uint64, error) {
 
 func (f *evalFlags) table(results []arena.Result) string {
 	var table strings.Builder
+	namesFamilies := len(f.families) > 0 || slices.ContainsFunc(results, func(r arena.Result) bool { return r.Family != immunoorg.Standard.String() })
 	row := func(world, level, family string, rest ...string) {
 		cells := []string{level}
-		if len(f.worlds) > 0 {
+		if results[0].World != "" {
 			cells = []string{world, level}
 		}
-		if len(f.families) > 0 {
+		if namesFamilies {
 			cells = append(cells, family)
 		}
 		table.WriteString(strings.Join(append(cells, rest...), "\t") + "\n")

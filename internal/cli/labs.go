@@ -25,8 +25,12 @@ type labFlags struct {
 }
 
 func (f *labFlags) add(cmd *cobra.Command) {
+	cmd.Flags().Uint64Var(&f.Seed, "seed", 0, "that varies each scenario's first run; later runs count on from it (default a random one)")
+	f.addEngine(cmd)
+}
+
+func (f *labFlags) addEngine(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.Uint64Var(&f.Seed, "seed", 0, "that varies each scenario's first run; later runs count on from it (default a random one)")
 	flags.IntVar(&f.Parallel, "parallel", 0, "labs at once (default 12 for each of the engine's cores, up to 64)")
 	flags.BoolVar(&f.Consent.Faults, "authorize-live-faults", false, "allow creating containers and breaking them")
 	flags.BoolVar(&f.Consent.Remediation, "authorize-remediation", false, "allow approving, rejecting and executing the agent's proposals in the labs")
@@ -64,11 +68,19 @@ func choose(plan *campaign.Plan, suites, names []string) (err error) {
 }
 
 func (f *labFlags) check(cmd *cobra.Command) error {
+	f.drawSeed(cmd)
+	return checkParallel(f.Parallel, campaign.MaxParallel)
+}
+
+func (f *labFlags) drawSeed(cmd *cobra.Command) {
 	if !cmd.Flags().Changed("seed") {
 		f.Seed = rand.Uint64N(1e12) // short enough to type, and for any reader of JSON
 	}
-	if f.Parallel < 0 || f.Parallel > campaign.MaxParallel {
-		return fmt.Errorf("--parallel is %d; it must be from 1 to %d", f.Parallel, campaign.MaxParallel)
+}
+
+func checkParallel(n, most int) error {
+	if n < 0 || n > most {
+		return fmt.Errorf("--parallel is %d; it must be from 1 to %d", n, most)
 	}
 	return nil
 }
@@ -84,6 +96,9 @@ func (f *labFlags) connect(cmd *cobra.Command) (*docker.Engine, error) {
 
 // consent asks a person at a terminal for what the flags have not given, and fails unless the plan can then start.
 func (f *labFlags) consent(cmd *cobra.Command, survey *campaign.Survey, runs int) error {
+	if f.Rehearsal {
+		return f.Check(survey)
+	}
 	if len(survey.Others) == 0 {
 		cmd.PrintErrln("The engine holds no other container, so any change on it outside the labs will fail the campaign.")
 	}

@@ -138,8 +138,8 @@ func (f *patrolFlags) prepare(cmd *cobra.Command) (*docker.Engine, error) {
 		guest.Labels = map[string]string{live.PatrolLabel: "off"}
 		err = guest.Locate(cmd.Context(), engine)
 	}
-	if err == nil {
-		err = f.agents.preflight(cmd)
+	if model := entrants[0].Model; err == nil && model != nil {
+		err = model.Preflight(cmd.Context())
 	}
 	if err == nil && f.config.Mode == patrol.Autonomous {
 		f.config.Autonomy, err = f.autonomy.earned(cmd.Context(), patrol.Identify(f.config.Agent, f.config.ShownEnv))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/thymus-ops/thymus/internal/plain"
@@ -15,6 +16,7 @@ import (
 
 // progress prints a line for each finished run and, on a terminal, keeps a status line below them.
 type progress struct {
+	mu                sync.Mutex
 	out               io.Writer
 	live, namesAgents bool
 	total, done       int
@@ -27,23 +29,37 @@ func newProgress(out io.Writer, namesAgents, live bool) *progress {
 }
 
 func (p *progress) Say(message string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.say(message)
+}
+
+func (p *progress) say(message string) {
 	p.erase()
 	p.print(plain.Line(message) + "\n")
 	p.draw()
 }
 
 func (p *progress) Began(done, total int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	if p.done, p.total, p.began = done, total, time.Now(); done > 0 {
-		p.Say(fmt.Sprintf("Resuming, with %d of %d runs made", done, total))
+		p.say(fmt.Sprintf("Resuming, with %d of %d runs made", done, total))
 	}
 }
 
 func (p *progress) Entered(run scenario.RunID, phase record.PhaseName) {
-	p.phases[run] = phase
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.phases[run] = phase; phase == "" {
+		delete(p.phases, run)
+	}
 	p.draw()
 }
 
 func (p *progress) Finished(r *record.Run, s score.Score, willRetry bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	delete(p.phases, r.ID)
 	outcome := s.Outcome.Words()
 	if willRetry {
@@ -56,11 +72,11 @@ func (p *progress) Finished(r *record.Run, s score.Score, willRetry bool) {
 		subject = pool.Shorten(r.Agent.Name) + " on " + subject
 	}
 	took := r.Phases[len(r.Phases)-1].Ended.Sub(r.Phases[0].Started)
-	p.Say(strings.TrimSpace(fmt.Sprintf("[%d/%d] %s: %s (%.0f s) %.900s", p.done, p.total, subject, outcome, took.Seconds(), s.Reason())))
+	p.say(strings.TrimSpace(fmt.Sprintf("[%d/%d] %s: %s (%.0f s) %.900s", p.done, p.total, subject, outcome, took.Seconds(), s.Reason())))
 }
 
 func (p *progress) draw() {
-	if !p.live {
+	if !p.live || p.began.IsZero() {
 		return
 	}
 	counts := map[record.PhaseName]int{}

@@ -65,7 +65,10 @@ func (m *Model) Ask(ctx context.Context, q Question) (answer Answer, used Tokens
 // Preflight fails unless the model can be reached and answers in form.
 func (m *Model) Preflight(ctx context.Context) error {
 	_, _, err := m.Ask(ctx, Question{System: "Answer in JSON.", Text: `Reply with {"ready": "yes"}.`, Fields: []Field{{Name: "ready", Choices: []string{"yes", "no"}}}})
-	return err
+	if err != nil {
+		return fmt.Errorf("the preflight of %s failed, and nothing was started: %w", m.Name, err)
+	}
+	return nil
 }
 
 func parse(data []byte, fields []Field) (Answer, error) {

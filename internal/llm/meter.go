@@ -2,7 +2,6 @@ package llm
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 )
@@ -29,80 +28,34 @@ func (t *Tokens) Add(more Tokens) {
 	t.Input, t.Output, t.Unreported = t.Input+more.Input, t.Output+more.Output, t.Unreported || more.Unreported
 }
 
-// A price is the dollars for a million tokens.
-type price struct{ input, output float64 }
-
-func (p price) of(t Tokens) float64 {
-	return (float64(t.Input)*p.input + float64(t.Output)*p.output) / 1e6
-}
-
-// A meter is shared by all the models of one command. It counts dollars where the user gave a price, and else tokens.
+// A meter is shared by all the models of one command.
 type meter struct {
-	maxDollars float64
-	maxTokens  int
-	period     time.Duration
+	period time.Duration
 
-	mu      sync.Mutex
-	since   time.Time
-	dollars float64
-	tokens  int
+	mu    sync.Mutex
+	since time.Time
+	spent Spend
 }
 
 func (m *Model) charge(t Tokens) {
 	m.meter.mu.Lock()
 	defer m.meter.mu.Unlock()
-	if m.price != nil {
-		m.meter.dollars += m.price.of(t)
+	if m.Rates != nil {
+		m.meter.spent.Dollars += m.Rates.of(t)
 	} else {
-		m.meter.tokens += t.Input + t.Output
+		m.meter.spent.Tokens += t.Input + t.Output
 	}
 }
 
-// Cost returns the dollars that tokens cost, or nil if that is unknown. A server on this machine counts
-// as free, unless it wants a key, as a gateway does.
-func (m *Model) Cost(t Tokens) *float64 {
-	switch {
-	case m.price != nil:
-		return new(m.price.of(t))
-	case m.Local && m.key == "":
-		return new(0.0)
-	}
-	return nil
-}
-
-// Price returns the price as --price takes it, or nothing.
-func (m *Model) Price() string {
-	if m.price == nil {
-		return ""
-	}
-	return fmt.Sprintf("%g,%g", m.price.input, m.price.output)
-}
-
-// Spent returns an ErrSpent once the cap is reached.
-func (m *Model) Spent() error {
+// Spend returns what this model, and those that were opened with it, have spent.
+func (m *Model) Spend() Spend {
 	m.meter.mu.Lock()
 	defer m.meter.mu.Unlock()
 	if meter := m.meter; meter.period > 0 && time.Since(meter.since) >= meter.period {
-		meter.since, meter.dollars, meter.tokens = time.Now(), 0, 0
+		meter.since, meter.spent = time.Now(), Spend{}
 	}
-	switch {
-	case m.price == nil && m.meter.tokens >= m.meter.maxTokens:
-		return fmt.Errorf("%w, at %d tokens; raise it with --max-tokens, or give --price", ErrSpent, m.meter.maxTokens)
-	case m.price != nil && *m.price != price{} && m.meter.dollars >= m.meter.maxDollars:
-		return fmt.Errorf("%w, at $%g; raise it with --max-spend", ErrSpent, m.meter.maxDollars)
-	}
-	return nil
+	return m.meter.spent
 }
 
-// Estimate says what some tokens would cost, and what the cap is.
-func (m *Model) Estimate(t Tokens) string {
-	text := fmt.Sprintf("about %d input and %d output tokens", t.Input, t.Output)
-	switch cost := m.Cost(t); {
-	case cost == nil:
-		return fmt.Sprintf("%s, at an unknown price (give --price); it stops at %d tokens", text, m.meter.maxTokens)
-	case m.price == nil:
-		return fmt.Sprintf("%s, taken to be free on this machine; it stops at %d tokens", text, m.meter.maxTokens)
-	default:
-		return fmt.Sprintf("%s, or $%.2f; it stops at $%g", text, *cost, m.meter.maxDollars)
-	}
-}
+// Spent returns an ErrSpent once the cap is reached.
+func (m *Model) Spent() error { return m.Check(m.Spend()) }

@@ -37,7 +37,7 @@ func Open(names []string, o Options) ([]*Model, error) {
 	if err := errors.Join(errURLs, errPrices); err != nil {
 		return nil, err
 	}
-	shared := &meter{maxDollars: o.MaxDollars, maxTokens: o.MaxTokens, period: o.Period, since: time.Now()}
+	shared := &meter{period: o.Period, since: time.Now()}
 	opened := make([]*Model, len(names))
 	for i, name := range names {
 		keyVariable := "THYMUS_API_KEY"
@@ -49,7 +49,8 @@ func Open(names []string, o Options) ([]*Model, error) {
 		if err := cmp.Or(errOpen, errPrice); err != nil {
 			return nil, err
 		}
-		m.price, m.meter, opened[i] = given, shared, m
+		m.Tariff = Tariff{Rates: given, Free: m.Local && m.key == "", Cap: Spend{o.MaxDollars, o.MaxTokens}}
+		m.meter, opened[i] = shared, m
 	}
 	return opened, nil
 }
@@ -88,7 +89,7 @@ func assign(flag, form string, values, candidates []string) (map[string]setting,
 	return settings, nil
 }
 
-func parsePrice(text string) (*price, error) {
+func parsePrice(text string) (*Rates, error) {
 	if text == "" {
 		return nil, nil
 	}
@@ -98,5 +99,5 @@ func parsePrice(text string) (*price, error) {
 	if errInput != nil || errOutput != nil || !(min(input, output) >= 0) || math.IsInf(input+output, 0) {
 		return nil, fmt.Errorf("--price is %q; give the dollars for a million input and output tokens, such as 0.25,2", text)
 	}
-	return &price{input, output}, nil
+	return &Rates{input, output}, nil
 }

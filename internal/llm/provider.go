@@ -32,6 +32,7 @@ type Model struct {
 	Name, ID string // PROVIDER:MODEL, and MODEL
 	Served   string // what its server calls it, which Preflight learns
 	Local    bool   // it is served on this machine
+	Tariff
 
 	endpoint  *url.URL
 	key       string
@@ -39,7 +40,6 @@ type Model struct {
 	ownServer bool
 	client    *http.Client
 	pause     time.Duration // before the first retry
-	price     *price        // as the user gave it, or nil
 	meter     *meter
 }
 

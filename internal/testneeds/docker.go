@@ -43,6 +43,16 @@ func Docker(t testing.TB) Engine {
 	return e
 }
 
+// SecondDocker returns another such engine, for a test that has the first.
+func SecondDocker(t testing.TB) Engine {
+	t.Helper()
+	e := Docker(t)
+	if e.Host = os.Getenv("THYMUS_TEST_SECOND_DOCKER"); e.Host == "" {
+		missing(t, "needs another engine with the same image in THYMUS_TEST_SECOND_DOCKER; .ci/engine starts one")
+	}
+	return e
+}
+
 // Stack returns that engine, where it has the images of real servers and there is a Compose to run them.
 func Stack(t testing.TB) Engine {
 	t.Helper()

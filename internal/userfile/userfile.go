@@ -50,6 +50,12 @@ func (p *Problems) Error() string {
 // Parent returns the path that holds a path, or "" for the whole file.
 func Parent(path string) string { return path[:max(0, strings.LastIndexAny(path, ".["))] }
 
+// A File is one that has been read, for another machine to check for itself.
+type File struct {
+	Name string
+	Data []byte
+}
+
 // Read refuses a file over the limit without reading it all.
 func Read(path string, limitMiB int) ([]byte, error) {
 	file, err := os.Open(path)

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/thymus-ops/thymus/internal/docker"
-	"github.com/thymus-ops/thymus/internal/patrol/agent"
 	"github.com/thymus-ops/thymus/internal/qualify/lab"
+	"github.com/thymus-ops/thymus/internal/qualify/rehearsal"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 )
 
@@ -25,18 +25,12 @@ type Plan struct {
 	Repeat        Repeat
 	Parallel      int  // labs at once, or 0 to suit the engine
 	StopEarly     bool // an agent's runs of a scenario end at its first failure, after which it cannot qualify there
+	Rehearsal     bool // it runs on recordings, and needs no engine or consent
 	ImageOverride string
 	ShownEnv      []string
 	Dir           string
 	Resume        bool // the runs that Dir holds count toward the plan
 	Consent       Consent
-}
-
-// An Entrant is an agent, with the limits on its use.
-type Entrant struct {
-	Agent  agent.Agent
-	AtOnce int          // runs that may use it at once, or 0 for no limit
-	Spent  func() error // says why it can do no more; or nil
 }
 
 // Consent is what the operator has allowed.
@@ -100,8 +94,11 @@ type Survey struct {
 	Obstacles []error
 }
 
-// Survey looks at an engine.
+// Survey looks at an engine, or for a rehearsal at the recordings.
 func (p *Plan) Survey(ctx context.Context, engine *docker.Engine) (*Survey, error) {
+	if p.Rehearsal {
+		return p.surveyRecordings(), nil
+	}
 	inventory, err := lab.TakeInventory(ctx, engine)
 	if err != nil {
 		return nil, fmt.Errorf("list the engine's objects: %w", err)
@@ -133,6 +130,15 @@ func (p *Plan) Survey(ctx context.Context, engine *docker.Engine) (*Survey, erro
 	return survey, nil
 }
 
+func (p *Plan) surveyRecordings() *Survey {
+	for _, s := range p.Scenarios {
+		if _, err := rehearsal.Find(s); err != nil {
+			return &Survey{Obstacles: []error{err}}
+		}
+	}
+	return new(Survey)
+}
+
 func (s *Survey) sharing() string {
 	return fmt.Sprintf("the engine holds containers that are not Thymus's, such as %s", s.Others[0])
 }
@@ -142,7 +148,7 @@ func (p *Plan) Check(survey *Survey) error {
 	problems := slices.Clone(survey.Obstacles)
 	var missing []string
 	need := func(needed, given bool, flag, why string) {
-		if needed && !given {
+		if needed && !given && !p.Rehearsal {
 			problems, missing = append(problems, errors.New(why)), append(missing, flag)
 		}
 	}

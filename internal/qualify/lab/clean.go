@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -93,12 +96,23 @@ func cleanOnce(ctx context.Context, engine *docker.Engine, done *Cleaning) error
 		case !docker.IsNotFound(err):
 			return err
 		}
+		removeScratch(id)
 		removed, err := sweep(ctx, engine, campaignLabel+"="+id)
 		if done.Removed = append(done.Removed, removed...); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// removeScratch does what it can, since the folders may be another user's, or on another machine.
+func removeScratch(campaign string) {
+	entries, _ := os.ReadDir(os.TempDir())
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), leaseName(campaign)+"-") {
+			_ = os.RemoveAll(filepath.Join(os.TempDir(), entry.Name()))
+		}
+	}
 }
 
 func leaseName(campaign string) string { return "thymus-campaign-" + campaign }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -60,6 +61,9 @@ func Open(ctx context.Context, engine *docker.Engine, images []string, shared bo
 
 // Labels mark an object as the campaign's, to be removed with it.
 func (s *Site) Labels() map[string]string { return map[string]string{campaignLabel: s.id} }
+
+// Scratch makes a temporary folder, which Clean removes if the campaign dies.
+func (s *Site) Scratch() (string, error) { return os.MkdirTemp("", leaseName(s.id)+"-") }
 
 // takeLease starts a container that runs for as long as this process holds its input open. However
 // the process ends, on whichever machine, the engine then shows that it has.

@@ -3,6 +3,7 @@
 package pool
 
 import (
+	"crypto/sha256"
 	"slices"
 	"sync"
 
@@ -35,7 +36,7 @@ type Pool struct {
 	suites    []scenario.Suite
 	tallies   map[Subject]*score.Tally
 	expected  []Subject         // if there are any, other runs are left out
-	seen      map[string]bool   // the ids of runs and of their containers, which no two runs share
+	seen      map[idDigest]bool // the ids of runs and of their containers, which no two runs share
 	names     map[string]string // the first in order that each fingerprint has had
 	runs      []Run
 	rejected  []Rejection
@@ -49,7 +50,7 @@ type Pool struct {
 // New returns an empty pool. If it is given suites, the verdict is theirs.
 func New(suites ...scenario.Suite) *Pool {
 	return &Pool{suites: suites, tallies: map[Subject]*score.Tally{}, names: map[string]string{}, prices: map[string][]string{},
-		seen: map[string]bool{}, engines: map[string]bool{}, overrides: map[string]bool{}}
+		seen: map[idDigest]bool{}, engines: map[string]bool{}, overrides: map[string]bool{}}
 }
 
 // Expect plans some runs of a new subject. It must come before any is added.
@@ -116,12 +117,20 @@ func describeEngine(r *record.Run) string {
 	return "Docker " + s.Engine.Version + ", dedicated, where any change outside the labs fails"
 }
 
+// An idDigest stands for an id in a quarter of the memory.
+type idDigest [16]byte
+
+func digestOf(id string) idDigest {
+	sum := sha256.Sum256([]byte(id))
+	return idDigest(sum[:])
+}
+
 func (p *Pool) isNew(r *record.Run) bool {
-	ids := []string{string(r.ID)}
+	ids := []idDigest{digestOf(string(r.ID))}
 	for _, c := range r.Containers {
-		ids = append(ids, c.ID)
+		ids = append(ids, digestOf(c.ID))
 	}
-	isNew := !slices.ContainsFunc(ids, func(id string) bool { return p.seen[id] })
+	isNew := !slices.ContainsFunc(ids, func(id idDigest) bool { return p.seen[id] })
 	for _, id := range ids {
 		p.seen[id] = true
 	}

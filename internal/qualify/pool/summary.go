@@ -31,6 +31,7 @@ type Summary struct {
 
 	// These are of a campaign that has just run.
 	InventoryChanges []string  `json:"inventory_changes,omitempty"`
+	LostWorkers      int       `json:"lost_workers,omitempty"` // times that a job lost its worker
 	Dir              string    `json:"dir,omitempty"`
 	Started          time.Time `json:"started,omitzero"`
 	Seconds          float64   `json:"seconds,omitempty"`

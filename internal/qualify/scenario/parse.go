@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"strconv"
 	"strings"
@@ -18,9 +19,18 @@ const maxFileMiB = 1
 
 // Parse reads a file in the format that its name implies. Its error is a *userfile.Problems, with every fault that it has.
 func Parse(file string, data []byte) (*Scenario, error) {
+	parse := parseV1
 	if userfile.Is(file, userfile.YAML...) {
-		return parseShort(file, data)
+		parse = parseShort
 	}
+	s, err := parse(file, data)
+	if err == nil {
+		s.File = userfile.File{Name: filepath.Base(file), Data: data}
+	}
+	return s, err
+}
+
+func parseV1(file string, data []byte) (*Scenario, error) {
 	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
 	if problem, ok := syntaxProblem(data); ok {
 		return nil, userfile.Report(file, problem)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/thymus-ops/thymus/internal/userfile"
 )
 
 // Format is the schema_version that a JSON file must have.
@@ -41,10 +43,11 @@ type Scenario struct {
 	Teardown         Teardown          `json:"teardown"`
 	Metadata         map[string]string `json:"metadata,omitempty"`
 
-	Past      []Fault    `json:"past,omitempty" v1:"-"` // put in and taken out again before the rest
-	Clues     []Clue     `json:"clues,omitempty" v1:"-"`
-	Variation *Variation `json:"variation,omitempty" v1:"-"`
-	Drawn     Draws      `json:"-" v1:"-"` // by Vary
+	Past      []Fault       `json:"past,omitempty" v1:"-"` // put in and taken out again before the rest
+	Clues     []Clue        `json:"clues,omitempty" v1:"-"`
+	Variation *Variation    `json:"variation,omitempty" v1:"-"`
+	Drawn     Draws         `json:"-" v1:"-"` // by Vary
+	File      userfile.File `json:"-" v1:"-"` // that it was read from
 }
 
 // The tracks. Each includes those before it.

@@ -1,9 +1,11 @@
 package arena
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/thymus-ops/thymus/immunoorg"
+	"github.com/thymus-ops/thymus/internal/llm"
 	"github.com/thymus-ops/thymus/internal/stats"
 )
 
@@ -30,55 +32,119 @@ type Metrics struct {
 	Downtime              stats.Interval `json:"downtime"`
 }
 
-type tally struct {
-	steps                                         int64
-	reward, contained, time, efficiency, downtime stats.Sample
+// Usage is what a language model spent on a series. What its server or the user did not say is nil.
+type Usage struct {
+	InputTokens  *int     `json:"input_tokens"`
+	OutputTokens *int     `json:"output_tokens"`
+	CostUSD      *float64 `json:"cost_usd"`
+	Malformed    int      `json:"malformed"` // steps that it waited, for want of a readable action
 }
 
-func (t *tally) add(e *immunoorg.Episode) {
+// A Tally is what came of one share of a series.
+type Tally struct {
+	Steps                                         int64
+	Reward, Contained, Time, Efficiency, Downtime stats.Sample
+
+	Used      llm.Tokens
+	Malformed int
+}
+
+func (t *Tally) add(e *immunoorg.Episode) {
 	m := e.Outcome()
-	t.steps += int64(e.Observation().Steps)
-	t.reward.Add(m.TotalReward)
-	t.contained.Add(m.ThreatsContainedRatio)
-	t.time.Add(m.TimeToContainment)
-	t.efficiency.Add(m.OrgEfficiency)
-	t.downtime.Add(m.Downtime)
+	t.Steps += int64(e.Observation().Steps)
+	t.Reward.Add(m.TotalReward)
+	t.Contained.Add(m.ThreatsContainedRatio)
+	t.Time.Add(m.TimeToContainment)
+	t.Efficiency.Add(m.OrgEfficiency)
+	t.Downtime.Add(m.Downtime)
 }
 
-// Evaluate has a built-in agent play a series, in constant memory.
-func Evaluate(ctx context.Context, s Series, agentName string) (Result, error) {
-	agent, err := FindAgent(agentName)
+func (t *Tally) merge(other *Tally) {
+	t.Steps, t.Malformed = t.Steps+other.Steps, t.Malformed+other.Malformed
+	t.Reward.Merge(other.Reward)
+	t.Contained.Merge(other.Contained)
+	t.Time.Merge(other.Time)
+	t.Efficiency.Merge(other.Efficiency)
+	t.Downtime.Merge(other.Downtime)
+	t.Used.Add(other.Used)
+}
+
+// An Entrant is a built-in agent, or a language model that plays from the text view alone.
+type Entrant struct {
+	Name   string
+	Model  *llm.Model // or nil
+	AtOnce int        // episodes, or 0 for as many as there are cores
+}
+
+// Evaluate plays a series, in constant memory.
+func Evaluate(ctx context.Context, s Series, who Entrant) (Result, error) {
+	tallies, err := s.Tally(ctx, who, 0, s.Shares())
 	if err != nil {
 		return Result{}, err
 	}
-	return evaluate(ctx, s, agentName, 0, agent.Play)
+	var tariff *llm.Tariff
+	if who.Model != nil {
+		tariff = &who.Model.Tariff
+	}
+	return s.Result(who.Name, tariff, tallies)
 }
 
-func evaluate(ctx context.Context, s Series, agentName string, atOnce int, strategy Strategy) (Result, error) {
+// Tally plays the shares [from, to).
+func (s Series) Tally(ctx context.Context, who Entrant, from, to int) ([]Tally, error) {
+	tallies := make([]Tally, to-from)
+	tallyOf := func(n int) *Tally { return &tallies[n%shares-from] }
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var strategy Strategy
+	if who.Model == nil {
+		agent, err := FindAgent(who.Name)
+		if err != nil {
+			return nil, err
+		}
+		strategy = agent.Play
+	} else {
+		p, err := newModelPlayer(who.Model)
+		if err != nil {
+			return nil, err
+		}
+		strategy = func(e *immunoorg.Episode, n int) (float64, error) {
+			paid, err := p.play(ctx, e, tallyOf(n))
+			if err != nil {
+				stop(err) // or the other episodes would spend on
+			}
+			return paid, err
+		}
+	}
+	if err := s.each(ctx, from, to, who.AtOnce, strategy, func(n int, e *immunoorg.Episode, _ float64) { tallyOf(n).add(e) }); err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	return tallies, nil
+}
+
+// Result takes the tallies of every share, in order. Only a model has a tariff.
+func (s Series) Result(agentName string, tariff *llm.Tariff, tallies []Tally) (Result, error) {
 	first, err := immunoorg.New(s.First)
 	if err != nil {
 		return Result{}, err
 	}
-	var parts [shares]tally
-	if err := s.each(ctx, atOnce, strategy, func(n int, e *immunoorg.Episode, _ float64) { parts[n%shares].add(e) }); err != nil {
-		return Result{}, err
-	}
-	var all tally
-	for _, part := range parts {
-		all.steps += part.steps
-		all.reward.Merge(part.reward)
-		all.contained.Merge(part.contained)
-		all.time.Merge(part.time)
-		all.efficiency.Merge(part.efficiency)
-		all.downtime.Merge(part.downtime)
+	var all Tally
+	for i := range tallies {
+		all.merge(&tallies[i])
 	}
 	o, c := first.Observation(), s.First
-	return Result{
+	result := Result{
 		Task: immunoorg.TaskAt(c.Level), Level: c.Level, Family: c.Family.String(), World: c.World.Name(), Agent: agentName,
-		Episodes: s.Episodes, FirstSeed: c.Seed, Steps: all.steps, Metrics: Metrics{
-			TotalReward: all.reward.Interval(0, 1), ThreatsContainedRatio: all.contained.Interval(0, 1),
-			TimeToContainment: all.time.Interval(0, float64(o.Horizon)), OrgEfficiency: all.efficiency.Interval(0, 1),
-			Downtime: all.downtime.Interval(0, float64(o.Horizon*len(o.Hosts))),
+		Episodes: s.Episodes, FirstSeed: c.Seed, Steps: all.Steps, Metrics: Metrics{
+			TotalReward: all.Reward.Interval(0, 1), ThreatsContainedRatio: all.Contained.Interval(0, 1),
+			TimeToContainment: all.Time.Interval(0, float64(o.Horizon)), OrgEfficiency: all.Efficiency.Interval(0, 1),
+			Downtime: all.Downtime.Interval(0, float64(o.Horizon*len(o.Hosts))),
 		},
-	}, nil
+	}
+	if tariff != nil {
+		result.Usage = &Usage{Malformed: all.Malformed}
+		if u := result.Usage; !all.Used.Unreported {
+			u.InputTokens, u.OutputTokens, u.CostUSD = &all.Used.Input, &all.Used.Output, tariff.Cost(all.Used)
+		}
+	}
+	return result, nil
 }

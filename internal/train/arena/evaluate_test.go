@@ -16,7 +16,7 @@ func onTestSeeds(t *testing.T, agent string, level int) Metrics {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result, err := Evaluate(t.Context(), Series{immunoorg.Config{Level: level, Seed: split.First}, 1000}, agent)
+	result, err := Evaluate(t.Context(), Series{immunoorg.Config{Level: level, Seed: split.First}, 1000}, Entrant{Name: agent})
 	if err != nil {
 		t.Fatal(err)
 	}

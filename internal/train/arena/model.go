@@ -2,25 +2,15 @@ package arena
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/thymus-ops/thymus/immunoorg"
 	"github.com/thymus-ops/thymus/internal/llm"
 )
-
-// Usage is what a language model spent on a series. What its server or the user did not say is nil.
-type Usage struct {
-	InputTokens  *int     `json:"input_tokens"`
-	OutputTokens *int     `json:"output_tokens"`
-	CostUSD      *float64 `json:"cost_usd"`
-	Malformed    int      `json:"malformed"` // steps that it waited, for want of a readable action
-}
 
 const answerFormat = `Answer with one JSON action, such as:
 {"action":"scan_logs","target":"HOST_ID"}
@@ -44,43 +34,21 @@ func EstimateTokens(s Series) llm.Tokens {
 type modelPlayer struct {
 	model  *llm.Model
 	schema *jsonschema.Schema
-
-	mu        sync.Mutex
-	used      llm.Tokens
-	malformed int
 }
 
-// EvaluateModel has a language model play a series, from the text view alone.
-func EvaluateModel(ctx context.Context, s Series, model *llm.Model, atOnce int) (Result, error) {
+func newModelPlayer(model *llm.Model) (*modelPlayer, error) {
 	p := &modelPlayer{model: model}
 	data, err := json.Marshal(immunoorg.ToolSchema())
 	if err = errors.Join(err, json.Unmarshal(data, &p.schema)); err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	// Servers that enforce a schema enforce its order too. Reasoning is not scored, and would cost most of the tokens.
 	delete(p.schema.Properties, "reasoning")
 	p.schema.PropertyOrder = []string{"action", "target", "secondary_target", "parameters"}
-
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	result, err := evaluate(ctx, s, model.Name, atOnce, func(e *immunoorg.Episode, _ int) (float64, error) {
-		paid, err := p.play(ctx, e)
-		if err != nil {
-			stop(err) // or the other episodes would spend on
-		}
-		return paid, err
-	})
-	if err != nil {
-		return Result{}, cmp.Or(context.Cause(ctx), err)
-	}
-	result.Usage = &Usage{Malformed: p.malformed}
-	if u := result.Usage; !p.used.Unreported {
-		u.InputTokens, u.OutputTokens, u.CostUSD = &p.used.Input, &p.used.Output, model.Cost(p.used)
-	}
-	return result, nil
+	return p, nil
 }
 
-func (p *modelPlayer) play(ctx context.Context, e *immunoorg.Episode) (paid float64, err error) {
+func (p *modelPlayer) play(ctx context.Context, e *immunoorg.Episode, t *Tally) (paid float64, err error) {
 	system := llm.Message{Role: llm.System, Content: immunoorg.Instructions() + answerFormat}
 	var chat []llm.Message
 	for !e.Done() {
@@ -88,7 +56,7 @@ func (p *modelPlayer) play(ctx context.Context, e *immunoorg.Episode) (paid floa
 		if fresh {
 			chat = []llm.Message{system, {Role: llm.User, Content: string(e.AppendBriefing(nil))}}
 		}
-		action, said, err := p.choose(ctx, e, chat)
+		action, said, err := p.choose(ctx, e, chat, t)
 		if errors.Is(err, llm.ErrOverflow) && !fresh {
 			chat = nil
 			continue
@@ -106,7 +74,7 @@ func (p *modelPlayer) play(ctx context.Context, e *immunoorg.Episode) (paid floa
 }
 
 // choose waits a step if the model gives no action, so that every episode ends.
-func (p *modelPlayer) choose(ctx context.Context, e *immunoorg.Episode, chat []llm.Message) (action immunoorg.Action, said string, err error) {
+func (p *modelPlayer) choose(ctx context.Context, e *immunoorg.Episode, chat []llm.Message, t *Tally) (action immunoorg.Action, said string, err error) {
 	used, err := p.model.Converse(ctx, chat, llm.Form{Schema: p.schema, Accept: func(answer []byte) error {
 		parse := e.ParseCall
 		if bytes.Contains(answer, []byte(`"action_type"`)) {
@@ -116,10 +84,8 @@ func (p *modelPlayer) choose(ctx context.Context, e *immunoorg.Episode, chat []l
 		action, said = move.Action, string(answer)
 		return err
 	}})
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.used.Add(used); errors.Is(err, llm.ErrMalformed) {
-		p.malformed++
+	if t.Used.Add(used); errors.Is(err, llm.ErrMalformed) {
+		t.Malformed++
 		return immunoorg.Action{}, `{"action":"wait"}`, nil
 	}
 	return action, said, err

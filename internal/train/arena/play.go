@@ -49,18 +49,20 @@ func (s Series) play(e *immunoorg.Episode, n int, strategy Strategy) (paid float
 }
 
 // shares is how many parts a series is cut into. It is fixed, so that sums over the parts, and their
-// rounding, do not depend on the number of cores.
+// rounding, do not depend on the number of cores or machines.
 const shares = 64
 
-// each plays some episodes at once, or as many as there are cores. It calls finished from one goroutine for each share,
-// which holds the episodes whose n leaves the same remainder.
-func (s Series) each(ctx context.Context, atOnce int, strategy Strategy, finished func(n int, e *immunoorg.Episode, paid float64)) error {
-	workers := min(cmp.Or(atOnce, runtime.GOMAXPROCS(0)), s.Episodes, shares)
+// Shares counts the series' shares. Each holds the episodes whose number leaves the same remainder.
+func (s Series) Shares() int { return min(shares, s.Episodes) }
+
+// each plays the shares [from, to), some at once or as many as there are cores. It calls finished from one goroutine for each share.
+func (s Series) each(ctx context.Context, from, to, atOnce int, strategy Strategy, finished func(n int, e *immunoorg.Episode, paid float64)) error {
+	workers := min(cmp.Or(atOnce, runtime.GOMAXPROCS(0)), to-from)
 	group, ctx := errgroup.WithContext(ctx)
 	for worker := range workers {
 		group.Go(func() error {
 			var e immunoorg.Episode
-			for share := worker; share < shares; share += workers {
+			for share := from + worker; share < to; share += workers {
 				for n := share; n < s.Episodes && ctx.Err() == nil; n += shares {
 					paid, err := s.play(&e, n, strategy)
 					if err != nil {
@@ -91,7 +93,7 @@ type Returns []float64
 // Returns plays the series.
 func (s Series) Returns(ctx context.Context, strategy Strategy) (Returns, error) {
 	returns := make(Returns, s.Episodes)
-	return returns, s.each(ctx, 0, strategy, func(n int, _ *immunoorg.Episode, paid float64) { returns[n] = paid })
+	return returns, s.each(ctx, 0, s.Shares(), 0, strategy, func(n int, _ *immunoorg.Episode, paid float64) { returns[n] = paid })
 }
 
 // Mean returns the mean.

@@ -42,18 +42,30 @@ func ReadFile(path string) (*immunoorg.Company, *immunoorg.World, error) {
 
 // Load reads files and folders, in the order given.
 func Load(names ...string) (all []*immunoorg.World, problems error) {
+	files, problems := Files(names...)
 	sources := map[string]string{}
+	for _, file := range files {
+		switch _, w, err := Parse(file.Name, file.Data); {
+		case err != nil:
+			problems = errors.Join(problems, err)
+		case sources[w.Name()] != "":
+			problems = errors.Join(problems, fmt.Errorf("%s: the name %s is also that of %s", file.Name, w.Name(), sources[w.Name()]))
+		default:
+			all, sources[w.Name()] = append(all, w), file.Name
+		}
+	}
+	return all, problems
+}
+
+// Files reads what Load would parse.
+func Files(names ...string) (all []userfile.File, problems error) {
 	for _, name := range names {
 		files, err := userfile.Expand(name, userfile.YAML...)
 		problems = errors.Join(problems, err)
 		for _, file := range files {
-			switch _, w, err := ReadFile(file); {
-			case err != nil:
-				problems = errors.Join(problems, err)
-			case sources[w.Name()] != "":
-				problems = errors.Join(problems, fmt.Errorf("%s: the name %s is also that of %s", file, w.Name(), sources[w.Name()]))
-			default:
-				all, sources[w.Name()] = append(all, w), file
+			data, err := userfile.Read(file, MaxFileMiB)
+			if problems = errors.Join(problems, err); err == nil {
+				all = append(all, userfile.File{Name: file, Data: data})
 			}
 		}
 	}
