@@ -18,7 +18,7 @@ var (
 	rounds       = flag.Int("rounds", 9, "times that each figure is taken, in turn with its yardstick; the median is reported")
 	length       = flag.Duration("length", time.Second, "of one round")
 	stockDir     = flag.String("stock", "", "a folder with a stock_env.py to compare with, instead of yardsticks.py")
-	only         = flag.String("only", "", "run one part: simulator, python, server, memory, qualify, patrol or rehearsal")
+	only         = flag.String("only", "", "run one part: simulator, python, server, memory, qualify, patrol, rehearsal, fleet-overhead, fleet-scaling or fleet-memory")
 	image        = flag.String("image", "busybox:1.37", "that qualify's labs and patrol's services run")
 	scenarioName = flag.String("scenario", "internal/qualify/scenario/testdata/v1/remediation.restart-approved.json", "that qualify runs: one whose fault is health_process_stop, and whose cure is a restart")
 	labs         = flag.Int("labs", 22, "that qualify runs side by side")
@@ -47,9 +47,12 @@ func run(ctx context.Context) error {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"simulator", benchSimulator}, {"python", benchPython}, {"server", benchServer}, {"memory", benchMemory}, {"qualify", benchQualify}, {"patrol", benchPatrol}, {"rehearsal", benchRehearsal}} {
-		// The parts that create containers, or read what those did, must be asked for.
-		if *only != part.name && (*only != "" || slices.Contains([]string{"qualify", "patrol", "rehearsal"}, part.name)) {
+	}{
+		{"simulator", benchSimulator}, {"python", benchPython}, {"server", benchServer}, {"memory", benchMemory}, {"qualify", benchQualify}, {"patrol", benchPatrol}, {"rehearsal", benchRehearsal},
+		{"fleet-overhead", withFleet(benchFleetOverhead)}, {"fleet-scaling", withFleet(benchFleetScaling)}, {"fleet-memory", withFleet(benchFleetMemory)},
+	} {
+		// The parts that need Docker, its records or Temporal must be asked for.
+		if *only != part.name && (*only != "" || !slices.Contains([]string{"simulator", "python", "server", "memory"}, part.name)) {
 			continue
 		}
 		if err := part.run(ctx); err != nil {

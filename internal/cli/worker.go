@@ -30,7 +30,7 @@ func workerCommand() *cobra.Command {
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error { return f.run(cmd) },
 	}
-	f.temporalFlags.add(cmd, "take work from")
+	f.add(cmd, "take work from")
 	f.labs.addEngine(cmd)
 	cmd.Flags().StringArrayVar(&f.agents.names, "agent", nil, "offer PROVIDER:MODEL, exec:COMMAND or image:REF to those who submit; repeat for several")
 	f.agents.addSetup(cmd)

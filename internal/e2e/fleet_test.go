@@ -64,9 +64,10 @@ func (d *daemon) await(pattern string) (found string) {
 
 const campaignID = `thymus-\d{8}-\d{6}-\w+`
 
-func (f *fleet) qualify(status int, args ...string) (s pool.Summary) {
+// failing runs a campaign whose verdict is no.
+func (f *fleet) failing(args ...string) (s pool.Summary) {
 	f.Helper()
-	out := f.thymus(status, append([]string{"qualify", "--json"}, args...)...)
+	out := f.thymus(1, append([]string{"qualify", "--json"}, args...)...)
 	if err := json.NewDecoder(strings.NewReader(out)).Decode(&s); err != nil {
 		f.Fatal(err, out)
 	}
@@ -99,7 +100,7 @@ func TestAFleetPlaysAndRehearsesAsOneMachineDoes(t *testing.T) {
 		}
 	}
 	args := []string{"--rehearse", "--suite=unpause", "--agent=rules", "--agent=restart-everything", "--repeat=3", "--seed=1"}
-	if here, there := verdicts(f.qualify(1, append(args, "--out", t.TempDir())...)), verdicts(f.qualify(1, append(args, "--out", t.TempDir(), f.flag)...)); here != there {
+	if here, there := verdicts(f.failing(append(args, "--out", t.TempDir())...)), verdicts(f.failing(append(args, "--out", t.TempDir(), f.flag)...)); here != there {
 		t.Errorf("here:\n%s\nthere:\n%s", here, there)
 	}
 
@@ -143,7 +144,7 @@ func TestTheLimitsOnAModelHoldAcrossAFleetAndItsKeyStaysOnWorkers(t *testing.T) 
 	for range 3 {
 		workers = append(workers, f.worker([]string{"THYMUS_API_KEY=" + key}, "--agent=scripted:stand-in", "--base-url", standIn.URL))
 	}
-	s := f.qualify(1, f.flag, "basic.hang", "--rehearse", "--agent=scripted:stand-in", "--repeat=100", "--model-runs=2", "--max-tokens=40000", "--out", t.TempDir())
+	s := f.failing(f.flag, "basic.hang", "--rehearse", "--agent=scripted:stand-in", "--repeat=100", "--model-runs=2", "--max-tokens=40000", "--out", t.TempDir())
 	joined := 0
 	for _, w := range workers {
 		joined += strings.Count(w.log.String(), "Joined")
@@ -235,7 +236,7 @@ func TestAFleetOnTwoEnginesOutlivesAWorkerItsServerAndItsClient(t *testing.T) {
 	client.kill()
 	f.server.Start()
 	worker(1, remediation)
-	there := f.qualify(1, f.flag, "--attach", id)
+	there := f.failing(f.flag, "--attach", id)
 	_ = local.Wait() // it fails one scenario
 	here := decode[pool.Summary](t, alone.String())
 	records, _ := filepath.Glob(filepath.Join(dir, "*", "*", record.File))
@@ -253,7 +254,7 @@ func TestAFleetOnTwoEnginesOutlivesAWorkerItsServerAndItsClient(t *testing.T) {
 	whenBothHaveLabs()
 	_ = client.Process.Signal(os.Interrupt)
 	client.await("--cancel " + id)
-	if cancelled := f.qualify(1, f.flag, "--cancel", id); fmt.Sprint(cancelled.Problems) != "[the campaign was cancelled]" || cancelled.LostWorkers > 0 {
+	if cancelled := f.failing(f.flag, "--cancel", id); fmt.Sprint(cancelled.Problems) != "[the campaign was cancelled]" || cancelled.LostWorkers > 0 {
 		t.Errorf("%+v", cancelled)
 	}
 	nothingIsLeft()
