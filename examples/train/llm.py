@@ -22,41 +22,45 @@ from trl.chat_template_utils import add_response_schema, parse_response, support
 from immunoorg.trl import ImmunoOrgRollout
 
 TEST = 2**41  # the first seed of that split
-TURN_TOKENS = 64
+TURN_TOKENS = 40
 
-# For a ChatML model that knows no tools: a call is act({...}), which takes few tokens.
-CHAT_TEMPLATE = """{% for m in messages %}<|im_start|>{{ m.role }}
+# For a model that knows no tools: a call is act({...}), which takes few tokens.
+CHAT_TEMPLATE = """{% for m in messages %}{{ bos_token }}{{ m.role }}
 {% if m.role == "assistant" %}{% generation %}{{ m.content }}{% for c in m.tool_calls or [] %}\
-{{ c.function.name }}({{ c.function.arguments | tojson(separators=(",", ":")) }}){% endfor %}<|im_end|>\
-{% endgeneration %}{% else %}{{ m.content }}<|im_end|>{% endif %}{{ "\\n" }}{% endfor %}\
-{% if add_generation_prompt %}<|im_start|>assistant
+{{ c.function.name }}({{ c.function.arguments | tojson(separators=(",", ":")) }}){% endfor %}{{ eos_token }}\
+{% endgeneration %}{% else %}{{ m.content }}{{ eos_token }}{% endif %}{% endfor %}\
+{% if add_generation_prompt %}{{ bos_token }}assistant
 {% endif %}"""
-CALL = {"type": "function", "function": {"name": "act", "arguments": "{content}"}}
-RESPONSE_TEMPLATE = {
-    "defaults": {"role": "assistant"},
-    "start_anchor": "<|im_start|>assistant\n",
-    "fields": {
-        "tool_calls": {"open": "act(", "close": ")", "repeats": True, "content": "json", "transform": CALL},
-        "content": {"close": "<|im_end|>", "content": "text"},
-    },
-}
+
+
+def teach_tools(tokenizer: Any) -> None:
+    call = {"type": "function", "function": {"name": "act", "arguments": "{content}"}}
+    tokenizer.chat_template = CHAT_TEMPLATE
+    tokenizer.response_template = {
+        "defaults": {"role": "assistant"},
+        "start_anchor": f"{tokenizer.bos_token}assistant\n",
+        "fields": {
+            "tool_calls": {"open": "act(", "close": ")", "repeats": True, "content": "json", "transform": call},
+            "content": {"close": tokenizer.eos_token, "content": "text"},
+        },
+    }
 
 
 def parse_flags() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     for name, default, meaning in (
-        ("model", "HuggingFaceTB/SmolLM2-135M-Instruct", "its name on Hugging Face, or its folder"),
+        ("model", "EleutherAI/pythia-14m", "its name on Hugging Face, or its folder"),
         ("out", "immunoorg-model", "a folder for the models and their logs"),
         ("level", 1, "1 to 4"),
-        ("episodes", 200, "of the expert's, for SFT"),
-        ("sft-rate", 5e-4, "SFT's learning rate"),
+        ("episodes", 100, "of the expert's, for SFT"),
+        ("sft-rate", 1e-3, "SFT's learning rate"),
         ("batch", 1, "episodes in a forward pass"),
-        ("steps", 8, "of GRPO"),
+        ("steps", 24, "of GRPO"),
         ("groups", 1, "episodes in a step of GRPO"),
         ("group-size", 8, "rollouts of each"),
         ("grpo-rate", 1e-5, "GRPO's learning rate"),
         ("turns", 30, "the most in a rollout, after which it is played out idle"),
-        ("tests", 48, "episodes for each score"),
+        ("tests", 128, "episodes for each score"),
     ):
         parser.add_argument(f"--{name}", type=type(default), default=default, help=meaning)
     parser.add_argument("--rules", action="store_true", help="put the rules in each prompt, which doubles its cost")
@@ -95,8 +99,9 @@ def main() -> None:
     torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for each length of text
     model = AutoModelForCausalLM.from_pretrained(args.model, dtype=torch.float32).to("cuda" if gpu else "cpu")
     tokenizer = AutoTokenizer.from_pretrained(args.model, padding_side="left")
+    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     if not supports_tool_calling(tokenizer):
-        tokenizer.chat_template, tokenizer.response_template = CHAT_TEMPLATE, RESPONSE_TEMPLATE
+        teach_tools(tokenizer)
     elif not tokenizer.response_template:
         add_response_schema(tokenizer)
     common = {
