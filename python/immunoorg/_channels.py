@@ -143,7 +143,7 @@ class Socket(Channel):
         self._timeout, self._failures, held = timeout, (OSError, WebSocketException), ExitStack()
         try:
             self._socket = held.enter_context(connect(url, additional_headers=headers, max_size=None))
-        except self._failures as cause:
+        except (*self._failures, ValueError) as cause:
             raise ImmunoOrgError(f"cannot open a session on the server: {cause}") from cause
         super().__init__(held.close)
 

@@ -12,6 +12,7 @@ from immunoorg._channels import Channel, ImmunoOrgError, MalformedError, Process
 Json = dict[str, Any]
 File = str | os.PathLike[str]
 
+_MAX_MESSAGE = 4 << 20  # past it, a server closes the socket
 _STATE = b'{"type":"state"}'
 
 
@@ -41,7 +42,8 @@ class Session:
             raise
         if "seed" not in given and "split" not in given:
             state = self.state()
-            given |= {"seed": state["seed"], "difficulty": state["difficulty_level"], "world": state.get("world")}
+            drawn = {"seed": state["seed"], "difficulty": state.get("difficulty_level"), "world": state.get("world")}
+            given |= {name: value for name, value in drawn.items() if value is not None}
         self._episode = [_message("reset", given)]
         return result
 
@@ -73,9 +75,12 @@ class Session:
 
 def _message(kind: str, data: object) -> bytes:
     try:
-        return to_json({"type": kind, "data": data}, fallback=_plain)
+        message = to_json({"type": kind, "data": data}, fallback=_plain)
     except (AttributeError, ValueError) as cause:
         raise MalformedError(f"it cannot be sent as JSON: {cause}") from cause
+    if len(message) > _MAX_MESSAGE:
+        raise MalformedError(f"a message may have {_MAX_MESSAGE} bytes")
+    return message
 
 
 def _plain(value: Any) -> object:

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from openenv.core.env_server.interfaces import Environment
 
+from immunoorg._channels import MalformedError
 from immunoorg._session import File, Session
 from immunoorg.models import ImmunoOrgAction, ImmunoOrgObservation, ImmunoOrgState, read_observation
 
@@ -48,6 +49,8 @@ class ImmunoOrgEnvironment(Environment[ImmunoOrgAction, ImmunoOrgObservation, Im
         self, action: ImmunoOrgAction | Mapping[str, Any], timeout_s: float | None = None, **kwargs: Any
     ) -> ImmunoOrgObservation:
         """Plays an action. A malformed one raises `MalformedError`, and costs nothing."""
+        if isinstance(action, Mapping) and action.get("type") in ("call_tool", "list_tools"):
+            raise MalformedError("this takes actions; for tool calls, use immunoorg.trl.ImmunoOrgRollout")
         return read_observation(self._session.step(action))
 
     @property

@@ -4,6 +4,7 @@ An observation is a row of small whole numbers, which `feature_names` names. An 
 a target and an option. `info["action_mask"][kind, target]` says whether that is legal, whatever the option.
 """
 
+import operator
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +17,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from immunoorg._batch import KEEP, RESET, STEP, Batch, Reply
+from immunoorg._channels import MalformedError
 
 Numbers = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
@@ -23,16 +25,24 @@ Info = dict[str, Any]
 World = str | os.PathLike[str] | None
 
 
+def _check_options(options: Info | None) -> None:
+    if unknown := [name for name in options or () if name in ("difficulty", "family", "world")]:
+        raise MalformedError(f"a reset cannot change {unknown[0]}; give it when the environment is made")
+
+
 class ImmunoOrgGymEnv(gymnasium.Env[Numbers, NDArray[np.int64]]):
     """`reset(seed=s)` plays the world of seed `s`, and later resets draw theirs from outside the held-out splits."""
 
-    def __init__(self, difficulty: int | None = None, family: str = "standard", world: World = None) -> None:
+    def __init__(
+        self, difficulty: int | None = None, family: str = "standard", world: World = None, render_mode: None = None
+    ) -> None:
         self._batch = batch = Batch(1, difficulty, family, world)
         self.observation_space, self.action_space = batch.observation_space, batch.action_space
         self.feature_names, self.action_names = batch.features, batch.kinds
         self._done = False
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Numbers, Info]:
+        _check_options(options)
         super().reset(seed=seed)
         orders = self._batch.orders
         orders["verb"] = RESET
@@ -66,7 +76,12 @@ class ImmunoOrgVectorEnv(VectorEnv[Numbers, NDArray[np.int64], NDArray[Any]]):
     single_action_space: gymnasium.spaces.MultiDiscrete
 
     def __init__(
-        self, num_envs: int, difficulty: int | None = None, family: str = "standard", world: World = None
+        self,
+        num_envs: int,
+        difficulty: int | None = None,
+        family: str = "standard",
+        world: World = None,
+        render_mode: None = None,
     ) -> None:
         self._batch = batch = Batch(num_envs, difficulty, family, world)
         self.num_envs, self.feature_names, self.action_names = num_envs, batch.features, batch.kinds
@@ -75,13 +90,27 @@ class ImmunoOrgVectorEnv(VectorEnv[Numbers, NDArray[np.int64], NDArray[Any]]):
         self.action_space = batch_space(batch.action_space, num_envs)
         self._done = np.zeros(num_envs, np.bool_)
 
-    def reset(self, *, seed: int | Sequence[int] | None = None, options: Info | None = None) -> tuple[Numbers, Info]:
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Numbers, Info]:
         """`options={"reset_mask": flags}` resets only some of the episodes."""
-        seeds = None if seed is None else np.asarray(seed, np.uint64)
-        super().reset(seed=None if seeds is None else int(seeds.flat[0]))
-        self._order((options or {}).get("reset_mask", np.ones(self.num_envs, np.bool_)), otherwise=KEEP)
-        if seeds is not None:
-            self._batch.orders["seed"] = seeds if seeds.ndim else seeds + np.arange(self.num_envs, dtype=np.uint64)
+        _check_options(options)
+        size = self.num_envs
+        resets = np.asarray((options or {}).get("reset_mask", np.ones(size, np.bool_)))
+        if resets.dtype != np.bool_ or resets.shape != (size,):
+            raise MalformedError(f"reset_mask must be {size} booleans")
+        given: Sequence[int | None] = [None] * size
+        if isinstance(seed, Sequence | np.ndarray):
+            given = seed
+        elif seed is not None:
+            given = range(seed, seed + size)
+        if len(given) != size:
+            raise MalformedError(f"give one seed, or {size}")
+        seeds = {i: operator.index(s) for i, s in enumerate(given) if s is not None}
+        super().reset(seed=next(iter(seeds.values()), None))
+        self.closed = False
+        self._order(resets, otherwise=KEEP)
+        self._batch.orders["seed"][list(seeds)] = np.array(list(seeds.values()), np.uint64)
         reply, info = self._exchange()
         return reply.observations, info
 

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from immunoorg._channels import MalformedError
+from immunoorg._channels import ImmunoOrgError, MalformedError
 from immunoorg._session import File, Session
 
 _COLUMNS = ("seed", "difficulty", "family", "world")
@@ -86,5 +86,7 @@ class ImmunoOrgRollout:
 
     def get_reward(self) -> float:
         """Returns the episode's reward. One that was cut short is played out idle, so that stopping does not pay."""
-        reward: float = self._session.state()["metrics"]["total_reward"]
+        if not (metrics := self._session.state().get("metrics")):
+            raise ImmunoOrgError("there is no episode; reset first")
+        reward: float = metrics["total_reward"]
         return reward

@@ -60,6 +60,18 @@ def test_a_reset_mask_leaves_the_rest():
     assert (first[0] != stepped[0]).any()
 
 
+def test_a_reset_refuses_what_it_would_misread():
+    envs = gymnasium.make_vec(ID, 4)
+    for wrong in ({"options": {"reset_mask": [3]}}, {"options": {"difficulty": 4}}, {"seed": [1]}, {"seed": 1.7}):
+        with pytest.raises((ValueError, TypeError)):
+            envs.reset(**wrong)
+    some, _ = envs.reset(seed=[None, 8, None, None])
+    assert (some[1] == envs.reset(seed=7)[0][1]).all()
+    envs.close()
+    envs.reset()
+    assert not envs.closed
+
+
 def test_mistakes_say_what_is_wrong():
     for arguments, cause in (({"difficulty": 5}, "level 5"), ({"family": "x"}, "family"), ({"num_envs": 0}, "1 to")):
         with pytest.raises(MalformedError, match=cause):

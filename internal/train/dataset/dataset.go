@@ -22,9 +22,9 @@ type Row struct {
 	Family       string `json:"family"`
 	World        string `json:"world,omitempty"`
 
-	Reward   float64   `json:"reward"`          // of the whole episode; in a pair, after the chosen answer
-	Noise    *float64  `json:"noise,omitempty"` // the chance that each move is a random one
-	Messages []Message `json:"messages,omitempty"`
+	Reward   float64     `json:"reward"`          // of the whole episode; in a pair, after the chosen answer
+	Noise    json.Number `json:"noise,omitempty"` // the chance that each move is a random one; never whole, or a loader would take the column for integers
+	Messages []Message   `json:"messages,omitempty"`
 
 	RejectedReward *float64  `json:"rejected_reward,omitempty"`
 	Prompt         []Message `json:"prompt,omitempty"`
@@ -82,7 +82,7 @@ func trajectories(noises ...float64) Maker {
 			}
 		}
 		row := newRow(c)
-		row.Reward, row.Noise = chat.episode.Outcome().TotalReward, &noise
+		row.Reward, row.Noise = chat.episode.Outcome().TotalReward, json.Number(fmt.Sprintf("%.2f", noise))
 		chat.messages = append(chat.messages, Message{Role: "assistant", Content: "Done."})
 		row.Messages = chat.messages
 		return row, nil

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/thymus-ops/thymus/immunoorg"
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
 	"github.com/thymus-ops/thymus/internal/qualify/scenario"
 	"github.com/thymus-ops/thymus/internal/train/openenv"
@@ -13,16 +14,17 @@ import (
 // A catalogue is the built-in scenarios, by whether they are held out of training.
 type catalogue struct{ trained, heldOut []*scenario.Scenario }
 
-// pick gives the test split the scenarios that are held out, and the other splits the rest.
+// pick gives the test split's seeds the scenarios that are held out, and other seeds the rest.
 func (c *catalogue) pick(id string, split *string, seed uint64) (*scenario.Scenario, error) {
 	from := c.trained
+	test, _ := immunoorg.FindSplit("test") // it exists
 	switch {
 	case split != nil && id != "":
 		return nil, errors.New("a split chooses the scenario; give a scenario with a seed")
-	case split != nil && *split == "test":
-		from = c.heldOut
 	case id != "":
 		from = slices.DeleteFunc(slices.Concat(c.trained, c.heldOut), func(s *scenario.Scenario) bool { return s.ID != id })
+	case seed-test.First < uint64(test.Size):
+		from = c.heldOut
 	}
 	if len(from) == 0 {
 		return nil, fmt.Errorf("unknown scenario %.60q; list them with: thymus scenario list", id)

@@ -78,6 +78,9 @@ func TestOnlyTheTestSplitHasTheHeldOutFaults(t *testing.T) {
 		seen := map[string]bool{}
 		for index := range 62 {
 			state := c.reset(fmt.Sprintf(`{"split":%q,"index":%d}`, split, index))
+			if again := c.reset(fmt.Sprintf(`{"seed":%d}`, state.Seed)); again.Scenario != state.Scenario {
+				t.Errorf("the seed of %+v gives %+v", state, again)
+			}
 			if seen[state.Scenario] = true; state.HeldOut != (split == "test") {
 				t.Errorf("%s has %+v", split, state)
 			}
