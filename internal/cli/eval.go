@@ -104,7 +104,7 @@ func estimateTokens(all []arena.Series) (use llm.Tokens) {
 
 // evaluate returns the results so far with any error.
 func (f *evalFlags) evaluate(cmd *cobra.Command) ([]arena.Result, error) {
-	switch onFleet, err := f.fleet.check(cmd, nil); {
+	switch onFleet, err := f.fleet.check(cmd, nil, &f.models); {
 	case err != nil:
 		return nil, err
 	case onFleet:

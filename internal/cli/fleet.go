@@ -64,7 +64,7 @@ func among(names ...string) func(string) bool {
 }
 
 // check refuses the flags that would have no effect, and reports whether a fleet is to be used.
-func (f *fleetFlags) check(cmd *cobra.Command, args []string) (used bool, err error) {
+func (f *fleetFlags) check(cmd *cobra.Command, args []string, models *modelFlags) (used bool, err error) {
 	if !cmd.Flags().Changed("temporal") {
 		if flags := given(cmd, among("queue", "attach", "cancel", "lost-after")); flags != "" {
 			return false, fmt.Errorf("%s: this is for a fleet; add --temporal ADDR", flags)
@@ -86,7 +86,8 @@ func (f *fleetFlags) check(cmd *cobra.Command, args []string) (used bool, err er
 	if f.lostAfter < time.Second {
 		return false, errors.New("--lost-after must be at least 1s")
 	}
-	return true, nil
+	_, err = models.open(cmd, nil) // it checks the limits
+	return true, err
 }
 
 // join also cancels the campaign, if that was asked.
@@ -95,7 +96,7 @@ func (f *fleetFlags) join(cmd *cobra.Command, say func(string)) (*fleet.Fleet, e
 	if err != nil || f.cancel == "" {
 		return workers, err
 	}
-	if err := workers.Cancel(cmd.Context(), f.id); err != nil {
+	if err := workers.Cancel(cmd.Context(), f.id, fleet.Kind(cmd.Name())); err != nil {
 		workers.Close()
 		return nil, err
 	}
@@ -116,7 +117,7 @@ func (f *fleetFlags) options(cmd *cobra.Command, agents []string, models *modelF
 					printEstimate(cmd, h.ModelName, *h.Tariff, use(h))
 				}
 			}
-			return atLeast(0, "model-runs", models.atOnce)
+			return nil
 		},
 		Started: func(id string) {
 			f.id = id

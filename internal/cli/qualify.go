@@ -89,7 +89,7 @@ func (f *qualifyFlags) plan(cmd *cobra.Command, args []string) (runsEach int, er
 }
 
 func (f *qualifyFlags) run(cmd *cobra.Command, args []string) error {
-	onFleet, err := f.fleet.check(cmd, args)
+	onFleet, err := f.fleet.check(cmd, args, &f.agents.models)
 	if err != nil {
 		return err
 	}

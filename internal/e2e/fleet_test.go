@@ -105,7 +105,7 @@ func TestAFleetPlaysAndRehearsesAsOneMachineDoes(t *testing.T) {
 	}
 
 	marker := filepath.Join(t.TempDir(), "ran")
-	f.refuses("does not offer --agent number 1", "qualify", "--rehearse", "--agent=exec:touch "+marker)
+	f.refuses(`does not offer --agent "exec:touch`, "qualify", "--rehearse", "--agent=exec:touch "+marker)
 	f.refuses("give this to each thymus worker", "eval", "--agent=other:model", "--base-url=http://127.0.0.1:1")
 	f.refuses("no worker has asked for such work", "qualify", "--authorize-live-faults", "--authorize-remediation")
 	f.refuses("there is no campaign", "qualify", "--attach=thymus-none")

@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/converter"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/thymus-ops/thymus/internal/qualify/campaign"
 	"github.com/thymus-ops/thymus/internal/train/arena"
 )
 
@@ -67,7 +68,7 @@ func (f *Fleet) awaitWorker(ctx context.Context, queue string) error {
 }
 
 func (f *Fleet) hire(ctx context.Context, s *submission, o Options) error {
-	defer time.AfterFunc(15*time.Second, func() { f.say("Waiting for a worker that is free") }).Stop()
+	defer time.AfterFunc(15*time.Second, func() { f.say("Waiting for a worker: all are busy, or none is running") }).Stop()
 	var answer offer
 	meeting, err := f.temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: s.id + "/meeting", TaskQueue: f.queue, WorkflowExecutionTimeout: kept},
 		meetingWorkflow, s.id, s.JobQueue, s.LostAfter)
@@ -78,6 +79,9 @@ func (f *Fleet) hire(ctx context.Context, s *submission, o Options) error {
 	case err != nil:
 		return fmt.Errorf("ask a worker for the agents: %w", err)
 	case answer.Refusal != "":
+		for i, name := range o.Agents {
+			answer.Refusal = strings.ReplaceAll(answer.Refusal, placeOf(i), fmt.Sprintf("--agent %q", name))
+		}
 		return errors.New(answer.Refusal)
 	}
 	s.Agents, s.Workers = answer.Agents, []string{answer.Worker}
@@ -110,10 +114,22 @@ func (f *Fleet) start(ctx context.Context, s *submission, o Options) error {
 	return nil
 }
 
+// A Kind is the command that submits a campaign.
+type Kind string
+
+// The kinds.
+const (
+	Qualification Kind = "qualify"
+	Evaluation    Kind = "eval"
+)
+
 // find reads the terms and the latest state of a campaign.
-func (f *Fleet) find(ctx context.Context, id string) (t terms, s state, err error) {
+func (f *Fleet) find(ctx context.Context, id string, kind Kind) (t terms, s state, err error) {
 	if _, err = f.get(ctx, termsName(id), &t); err == nil && t.Format != format {
 		return t, s, fmt.Errorf("%s has the format %.60q, and this thymus reads %s; use the version that submitted it", id, t.Format, format)
+	}
+	if err == nil && t.kind() != kind {
+		return t, s, fmt.Errorf("%s is not of thymus %s; use thymus %s", id, kind, t.kind())
 	}
 	if err == nil {
 		err = f.persist(ctx, func() error { return readInput(f.history(ctx, id), &s) })
@@ -125,8 +141,8 @@ func (f *Fleet) find(ctx context.Context, id string) (t terms, s state, err erro
 }
 
 // Cancel asks a campaign to end. Attaching to it then waits until its labs are gone.
-func (f *Fleet) Cancel(ctx context.Context, id string) error {
-	_, s, err := f.find(ctx, id)
+func (f *Fleet) Cancel(ctx context.Context, id string, kind Kind) error {
+	_, s, err := f.find(ctx, id, kind)
 	if err != nil || s.isOver() {
 		return err
 	}
@@ -142,24 +158,25 @@ func (f *Fleet) history(ctx context.Context, id string) client.HistoryEventItera
 type result struct {
 	Job     job
 	Outcome outcome
-	Runs    []storedRun   `json:",omitempty"`
-	Tallies []arena.Tally `json:",omitempty"`
+	Runs    []storedRun     `json:",omitempty"`
+	Tallies []arena.Tally   `json:",omitempty"`
+	Ending  campaign.Ending `json:",omitzero"` // of a worker that left before it was asked to
 }
 
 // follow hands over each result of a campaign once, from some goroutines at a time, and returns its last state.
 func (f *Fleet) follow(ctx context.Context, id string, take func(made *result, pieces []string) error) (s state, err error) {
 	const collectors = 4
-	group, ctx := errgroup.WithContext(ctx)
+	group, following := errgroup.WithContext(ctx)
 	group.SetLimit(collectors + 1)
 	asked := map[int]bool{}
 	collect := func(n int) {
-		if asked[n] || ctx.Err() != nil {
+		if asked[n] || following.Err() != nil {
 			return
 		}
 		asked[n] = true
 		group.Go(func() error {
 			r := new(result)
-			pieces, err := f.get(ctx, parcelName(id, n), r)
+			pieces, err := f.get(following, parcelName(id, n), r)
 			if isMissing(err) {
 				return nil // its job was cancelled or given up, and the count of runs shows that
 			}
@@ -171,11 +188,21 @@ func (f *Fleet) follow(ctx context.Context, id string, take func(made *result, p
 	}
 	group.Go(func() (err error) {
 		for err == nil && !s.isOver() {
-			err = f.persist(ctx, func() error { return f.followLeg(ctx, id, &s, collect) })
+			err = f.persist(following, func() error { return f.followLeg(following, id, &s, collect) })
 		}
 		return err
 	})
 	err = group.Wait()
+	for n := 0; err == nil; n++ {
+		late := new(result)
+		var pieces []string
+		if pieces, err = f.get(ctx, lateName(id, n), late); isMissing(err) {
+			return s, nil
+		} else if err == nil {
+			s.hear(late.Ending)
+			err = take(late, pieces)
+		}
+	}
 	return s, err
 }
 

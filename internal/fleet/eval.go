@@ -81,12 +81,9 @@ func (f *Fleet) Evaluate(ctx context.Context, all []arena.Series, worldFiles []u
 
 // Results waits for an evaluation, and returns the series that it finished with any error. When ctx is done, it goes on alone.
 func (f *Fleet) Results(ctx context.Context, id string) (results []arena.Result, err error) {
-	t, _, err := f.find(ctx, id)
+	t, _, err := f.find(ctx, id, Evaluation)
 	if err != nil {
 		return nil, err
-	}
-	if t.Evaluating == nil {
-		return nil, fmt.Errorf("%s is not an evaluation; attach to it with thymus qualify", id)
 	}
 	all, err := t.Evaluating.series()
 	if err != nil {

@@ -106,6 +106,16 @@ type terms struct {
 	Evaluating *evaluating
 }
 
+func (t *terms) kind() Kind {
+	if t.Qualifying != nil {
+		return Qualification
+	}
+	return Evaluation
+}
+
+// placeOf names an agent for those who have only its key.
+func placeOf(n int) string { return fmt.Sprintf("the campaign's agent (%d)", n+1) }
+
 // keyOf keeps the text of a command out of Temporal, since it may hold a secret.
 func keyOf(agentName string) string { return agent.Fingerprint(agentName) }
 

@@ -189,11 +189,28 @@ func TestOnTemporal(t *testing.T) {
 		r.expect(q, 1, 0, 0, 0)
 	})
 
+	test("a failure that comes after the retry's pass still counts, as does a change on the engine", plainly, func(r *rig) {
+		r.worker()
+		q := r.submit("1")
+		for _, err := r.get(r.Context(), parcelName(r.id, 0), new(result)); err != nil; _, err = r.get(r.Context(), parcelName(r.id, 0), new(result)) {
+			time.Sleep(100 * time.Millisecond)
+		}
+		cutOff := &hand{Fleet: r.Fleet, lifetime: r.Context()}
+		failed := qualify.Rehearse(r.Context(), qualify.Job{ID: qualify.NewRunID(), Scenario: r.plan.Scenarios[0], Agent: &meddled{meddle: missOn(1)}})
+		err := errors.Join(
+			cutOff.deliver(r.id, parcelName(r.id, 0), &result{Outcome: outcome{Failed: true}, Runs: []storedRun{{Record: failed}}}),
+			cutOff.putLate(r.id, &result{Ending: campaign.Ending{Taints: []string{"changed"}}}),
+		)
+		if s := r.expect(q, 2, 1, 0, 0); err != nil || s.Passed() || len(s.Problems) != 1 {
+			r.Error(err, s.Problems)
+		}
+	})
+
 	test("a client that comes after many legs, and after the workers, gets every run", plainly, func(r *rig) {
 		stop := r.worker()
 		r.legEvents = 20
-		r.submit("12")
-		for _, s, _ := r.find(r.Context(), r.id); !s.isOver(); _, s, _ = r.find(r.Context(), r.id) {
+		first := r.submit("12")
+		for _, s, _ := r.find(r.Context(), r.id, Qualification); !s.isOver(); _, s, _ = r.find(r.Context(), r.id, Qualification) {
 			time.Sleep(100 * time.Millisecond)
 		}
 		stop()
@@ -203,6 +220,10 @@ func TestOnTemporal(t *testing.T) {
 		if err := CheckCollected(r.plan.Dir); err == nil || !strings.Contains(err.Error(), r.id) {
 			r.Error(err)
 		}
+		if _, err := r.AttachQualifying(r.Context(), r.id, r.plan.Dir, quiet{}); !errors.Is(err, errClaimed) {
+			r.Error(err)
+		}
+		_ = first.folder.lock.Close() // as its ending would
 		r.expect(must(r.AttachQualifying(r.Context(), r.id, "", quiet{})), 12, 12, 0, 0)
 		if err := CheckCollected(r.plan.Dir); err != nil {
 			r.Error(err)

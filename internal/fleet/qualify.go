@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -59,30 +59,10 @@ type Qualifying struct {
 	Require string        // what its submitter wanted of the verdict
 	Agents  []Hire
 
-	fleet *Fleet
-	id    string
-	book  *campaign.Book
-}
-
-// Files that a campaign's folder holds until all its runs are in.
-const (
-	uncollectedFile = "uncollected"
-	incomingDir     = ".incoming"
-)
-
-// CheckCollected refuses a folder whose runs may still be in Temporal, since making them again could hide failures.
-func CheckCollected(dir string) error {
-	id := awaitedIn(dir)
-	if id == "" {
-		return nil
-	}
-	return fmt.Errorf("the runs of %s are still to be collected; run: thymus qualify --temporal ADDR --attach %s\nIf Temporal has lost them, remove %s", dir, id, filepath.Join(dir, uncollectedFile))
-}
-
-// awaitedIn returns the campaign that a folder waits for, if any.
-func awaitedIn(dir string) string {
-	id, _ := os.ReadFile(filepath.Join(dir, uncollectedFile)) // opening the folder will say what is wrong with it
-	return strings.TrimSpace(string(id))
+	fleet  *Fleet
+	id     string
+	book   *campaign.Book
+	folder *folder
 }
 
 // rehearsalsInAJob are by a built-in agent. Each takes milliseconds, far less than Temporal does for a job.
@@ -105,13 +85,17 @@ func (f *Fleet) Qualify(ctx context.Context, plan campaign.Plan, require string,
 		return nil, err
 	}
 	q := &Qualifying{Plan: plan, Require: require, Agents: s.Agents, fleet: f, id: s.id}
-	if err = q.open(ctx, progress); err == nil {
+	if q.folder, err = claim(plan.Dir, s.id); err == nil {
+		err = q.open(ctx, progress)
+	}
+	if err == nil {
 		s.Lines, s.StopEarly = q.lines(), plan.StopEarly
-		if err = f.start(ctx, s, o); err != nil {
-			err = errors.Join(err, os.Remove(filepath.Join(plan.Dir, uncollectedFile)))
-		}
+		err = f.start(ctx, s, o)
 	}
 	if err != nil {
+		if q.folder != nil {
+			err = errors.Join(err, q.folder.finish())
+		}
 		f.withdraw(ctx, s.id)
 	}
 	return q, err
@@ -119,31 +103,26 @@ func (f *Fleet) Qualify(ctx context.Context, plan campaign.Plan, require string,
 
 // AttachQualifying finds a campaign, whose runs go to dir, or else to the folder that its submitter named.
 func (f *Fleet) AttachQualifying(ctx context.Context, id, dir string, progress campaign.Progress) (*Qualifying, error) {
-	t, s, err := f.find(ctx, id)
+	t, s, err := f.find(ctx, id, Qualification)
 	if err != nil {
 		return nil, err
-	}
-	if t.Qualifying == nil {
-		return nil, fmt.Errorf("%s is an evaluation; attach to it with thymus eval", id)
 	}
 	q := &Qualifying{Require: t.Qualifying.Require, Agents: s.Agents, fleet: f, id: id}
 	if q.Plan, err = t.Qualifying.plan(); err != nil {
 		return nil, err
 	}
-	if q.Plan.Dir = dir; dir == "" {
-		q.Plan.Dir = t.Qualifying.Dir
-		// Only a folder that already names the campaign is taken on the submitter's word.
-		if awaitedIn(q.Plan.Dir) != id {
-			q.Plan.Dir = filepath.Join("thymus-runs", filepath.Base(id))
+	// Only a folder that already names the campaign is taken on the submitter's word. If a client has it, this one keeps a copy.
+	if dir == "" && awaitedIn(t.Qualifying.Dir) == id {
+		if q.folder, err = claim(t.Qualifying.Dir, id); err != nil && !errors.Is(err, errClaimed) {
+			return nil, err
 		}
 	}
-	if other := awaitedIn(q.Plan.Dir); other != "" && other != id {
-		return nil, CheckCollected(q.Plan.Dir)
+	if q.folder == nil {
+		if q.folder, err = claim(cmp.Or(dir, filepath.Join("thymus-runs", filepath.Base(id))), id); err != nil {
+			return nil, err
+		}
 	}
-	if err := errors.Join(os.MkdirAll(q.Plan.Dir, 0o700), os.RemoveAll(filepath.Join(q.Plan.Dir, incomingDir))); err != nil {
-		return nil, err
-	}
-	q.Plan.Resume = true
+	q.Plan.Dir, q.Plan.Resume = q.folder.dir, true
 	return q, q.open(ctx, progress)
 }
 
@@ -152,10 +131,8 @@ func (q *Qualifying) open(ctx context.Context, progress campaign.Progress) (err 
 	for _, h := range q.Agents {
 		agents = append(agents, h.Identity)
 	}
-	if q.book, err = campaign.OpenBook(ctx, &q.Plan, agents, progress); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(q.Plan.Dir, uncollectedFile), []byte(q.id+"\n"), 0o600)
+	q.book, err = campaign.OpenBook(ctx, &q.Plan, agents, progress)
+	return err
 }
 
 func (q *Qualifying) lines() (lines []line) {
@@ -182,6 +159,7 @@ func (q *Qualifying) lines() (lines []line) {
 
 // Collect writes the runs as they finish, and then the reports. When ctx is done, the campaign goes on without it.
 func (q *Qualifying) Collect(ctx context.Context, showPhases bool) (*pool.Summary, error) {
+	defer q.folder.lock.Close()
 	var watching sync.WaitGroup
 	following, stop := context.WithCancel(ctx)
 	if showPhases {
@@ -203,7 +181,7 @@ func (q *Qualifying) Collect(ctx context.Context, showPhases bool) (*pool.Summar
 		return nil, err
 	}
 	q.fleet.withdraw(ctx, q.id)
-	return summary, errors.Join(os.RemoveAll(filepath.Join(q.Plan.Dir, incomingDir)), os.Remove(filepath.Join(q.Plan.Dir, uncollectedFile)))
+	return summary, q.folder.finish()
 }
 
 // take scores each record itself.
@@ -216,7 +194,7 @@ func (q *Qualifying) take(made *result) error {
 		if _, err := os.Stat(q.book.DirOf(r.Scenario, r.ID)); !errors.Is(err, fs.ErrNotExist) {
 			continue // an earlier client has written it
 		}
-		working := filepath.Join(q.Plan.Dir, incomingDir, string(r.ID))
+		working := q.folder.path(incomingDir, string(r.ID))
 		err := os.MkdirAll(working, 0o700)
 		if err == nil && stored.Ledger != nil {
 			err = os.WriteFile(filepath.Join(working, record.LedgerFile), stored.Ledger, 0o600)

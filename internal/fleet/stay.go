@@ -41,7 +41,7 @@ func (h *hand) enter(id string) (s *stay, done func()) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if s = h.stays[id]; s == nil {
-		s = &stay{hand: h, id: id, idle: time.AfterFunc(idleStay, func() { h.leave(id) })}
+		s = &stay{hand: h, id: id, idle: time.AfterFunc(idleStay, func() { h.leaveUnasked(id) })}
 		s.settle, s.openVenue = sync.OnceValue(s.readTerms), sync.OnceValues(s.open)
 		h.stays[id] = s
 	}
@@ -74,12 +74,20 @@ func (h *hand) leave(id string) (e campaign.Ending) {
 	return e
 }
 
+func (h *hand) leaveUnasked(id string) {
+	if e := h.leave(id); len(e.Problems)+len(e.Taints)+len(e.InventoryChanges) > 0 {
+		if err := h.putLate(id, &result{Ending: e}); err != nil {
+			h.say(fmt.Sprintf("The campaign could not be told of that: %v", err))
+		}
+	}
+}
+
 func (h *hand) leaveAll() {
 	h.mu.Lock()
 	ids := slices.Collect(maps.Keys(h.stays))
 	h.mu.Unlock()
 	for _, id := range ids {
-		h.leave(id)
+		h.leaveUnasked(id)
 	}
 }
 
@@ -94,7 +102,7 @@ func (s *stay) readTerms() error {
 		return err
 	case t.Format != format:
 		return fmt.Errorf("the campaign has the format %.60q, and it reads %s; give every machine the same thymus", t.Format, format)
-	case t.Qualifying != nil:
+	case t.kind() == Qualification:
 		err = s.settleQualifying(&t, offered)
 	default:
 		err = s.settleEvaluating(&t, offered)
@@ -115,7 +123,7 @@ func choose(t *terms, n int, offered map[string]campaign.Entrant) (campaign.Entr
 		names = append(names, e.Agent.Identity().Name)
 	}
 	slices.Sort(names)
-	return campaign.Entrant{}, fmt.Errorf("it does not offer --agent number %d; start the worker with the same --agent, or choose from %s", n+1, strings.Join(names, ", "))
+	return campaign.Entrant{}, fmt.Errorf("it does not offer %s; start the worker with the same --agent, or choose from %s", placeOf(n), strings.Join(names, ", "))
 }
 
 // describe fills in the hires, once the entrants have their identities.

@@ -55,11 +55,11 @@ func (f *Fleet) Work(ctx context.Context, host Host) error {
 	defer h.quit(nil)
 
 	slots := map[string]int{f.queue: cmp.Or(host.Parallel, 2*runtime.GOMAXPROCS(0)), h.name: 16}
-	offered := "rehearsals and episodes"
+	offered := fmt.Sprint("slots for rehearsals and episodes: ", slots[f.queue])
 	if host.Engine != nil {
 		campaign.Clean(ctx, host.Engine, f.say)
 		slots[f.labQueue()] = cmp.Or(host.Parallel, campaign.LabsAtOnce(host.Engine))
-		offered += fmt.Sprintf(", and %d labs", slots[f.labQueue()])
+		offered += fmt.Sprint(", and for labs: ", slots[f.labQueue()])
 	}
 	var stopping sync.WaitGroup
 	for queue, n := range slots {
@@ -74,7 +74,7 @@ func (f *Fleet) Work(ctx context.Context, host Host) error {
 		})
 	}
 	if h.lifetime.Err() == nil {
-		f.say(fmt.Sprintf("The worker %s is ready for %d jobs of %s", h.name, slots[f.queue], offered))
+		f.say(fmt.Sprintf("The worker %s is ready; %s", h.name, offered))
 	}
 	stopping.Wait()
 	h.leaveAll()
@@ -171,7 +171,7 @@ func (h *hand) do(ctx context.Context, j job) (r receipt, err error) {
 		}
 	}
 	if made, err = s.do(held, j, latest.Store); err == nil {
-		err = h.deliver(name, made)
+		err = h.deliver(j.Campaign, name, made)
 	}
 	switch cause := context.Cause(held); {
 	case err == nil:
@@ -188,20 +188,44 @@ func (h *hand) do(ctx context.Context, j job) (r receipt, err error) {
 	return r, nil
 }
 
-// deliver outlasts the job, and for a little the worker, since a failure that has been seen must count.
-func (h *hand) deliver(name string, made *result) error {
+// sending outlasts a job, and for a little the worker, since a failure that has been seen must count.
+func (h *hand) sending() (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(h.lifetime))
+	forget := context.AfterFunc(h.lifetime, func() { time.AfterFunc(30*time.Second, cancel) })
+	return ctx, func() {
+		forget()
+		cancel()
+	}
+}
+
+// deliver leaves made as the result that stands.
+func (h *hand) deliver(id, name string, made *result) error {
+	ctx, cancel := h.sending()
 	defer cancel()
-	defer context.AfterFunc(h.lifetime, func() { time.AfterFunc(30*time.Second, cancel) })()
 	err := h.put(ctx, name, made)
 	if errors.Is(err, errTaken) {
+		own := *made
 		*made = result{}
-		_, err = h.get(ctx, name, made)
+		if _, err = h.get(ctx, name, made); err == nil && own.Outcome.Failed && !made.Outcome.Failed {
+			h.say("A run of " + id + " failed here, and passed on another worker while this one was out of reach")
+			err = h.putLate(id, &own)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("send a result: %w", err)
 	}
 	return nil
+}
+
+// putLate sends bad news that no activity can carry.
+func (h *hand) putLate(id string, news *result) error {
+	ctx, cancel := h.sending()
+	defer cancel()
+	for n := 0; ; n++ {
+		if err := h.put(ctx, lateName(id, n), news); !errors.Is(err, errTaken) {
+			return err
+		}
+	}
 }
 
 // refuse turns an error into words for the submitter, unless it is that this worker is going away.
@@ -213,7 +237,7 @@ func (h *hand) refuse(err error) (refusal string, lost error) {
 		return "", fmt.Errorf("%s: %v", h.name, context.Cause(h.lifetime)) //nolint:errorlint // as in do
 	}
 	h.say("Refused: " + err.Error())
-	return fmt.Sprintf("the worker %s cannot go on: %v", h.name, err), nil
+	return fmt.Sprintf("the worker %s cannot go on: %.900v", h.name, err), nil
 }
 
 // checkEngine stops a worker whose engine is gone, which would otherwise fail jobs faster than the others can do them.

@@ -26,9 +26,9 @@ const (
 
 const (
 	// legEvents ends a history. What is under way then adds at most 20,000, and Temporal allows 51,200.
-	legEvents = 8000
-	// maxLosses bounds the workers that one job may be lost with, since it may be what kills them.
-	maxLosses = 5
+	legEvents = 25_000
+	// maxLosses bounds the attempts at a job that may be what kills its workers. One that is cut off can cost a few, by its open polls.
+	maxLosses = 8
 	// maxRemarks bounds each list of problems, which the workflow's input holds.
 	maxRemarks = 50
 )
@@ -52,6 +52,8 @@ type job struct {
 }
 
 func parcelName(campaign string, n int) string { return fmt.Sprint(campaign, "/", n) }
+
+func lateName(campaign string, n int) string { return fmt.Sprint(campaign, "/late/", n) }
 
 func termsName(campaign string) string { return campaign + "/terms" }
 
@@ -180,7 +182,7 @@ func (s *state) see(ctx workflow.Context, j job) {
 			r.Losses = 1
 		case err != nil:
 			r.Losses = maxLosses
-			remark(&s.Ending.Problems, fmt.Sprintf("a job of %s was given up after it had lost %d workers: %v", j.Hired.Name, maxLosses, errors.Unwrap(err)))
+			remark(&s.Ending.Problems, fmt.Sprintf("a job of %s was given up after %d attempts were lost with their workers: %v", j.Hired.Name, maxLosses, errors.Unwrap(err)))
 		}
 		s.note(j, r)
 		j.Items = r.Again
@@ -222,11 +224,16 @@ func (s *state) dismissWorkers(ctx workflow.Context) {
 	for _, answer := range leaving {
 		var e campaign.Ending
 		if answer.Get(ctx, &e) == nil {
-			remark(&s.Ending.Problems, e.Problems...)
-			remark(&s.Ending.InventoryChanges, e.InventoryChanges...)
-			remark(&s.Ending.Taints, e.Taints...)
+			s.hear(e)
 		}
 	}
+}
+
+// hear takes what a worker found on leaving its engine.
+func (s *state) hear(e campaign.Ending) {
+	remark(&s.Ending.Problems, e.Problems...)
+	remark(&s.Ending.InventoryChanges, e.InventoryChanges...)
+	remark(&s.Ending.Taints, e.Taints...)
 }
 
 // An offer is a worker's answer to a campaign's terms.

@@ -156,7 +156,7 @@ type Ending struct {
 func (b *Book) Close(e Ending) (*pool.Summary, error) {
 	s := b.pool.Summary(e.Taints...)
 	if s.LostWorkers = e.LostWorkers; e.LostWorkers > 0 {
-		s.Notes = append(s.Notes, fmt.Sprintf("attempts that were lost with their workers, and do not count: %d", e.LostWorkers))
+		s.Notes = append(s.Notes, fmt.Sprintf("attempts that were lost with their workers, and do not count: %d; any labs of a killed worker stay until it starts again, or thymus clean is run there", e.LostWorkers))
 	}
 	if s.Problems = append(s.Problems, e.Problems...); slices.ContainsFunc(s.Scenarios, b.isUnfinished) {
 		s.Notes = append(s.Notes, "to make the missing runs, give the same command with --resume "+b.plan.Dir)
