@@ -72,15 +72,18 @@ func (o *Observation) LegalChoices(byTarget []KindSet) {
 		byTarget[i] |= open & aimedAt[HostTarget] & o.Departments[h.Owner].affords() &^ h.inPlace() &^ (afterFinding * KindSet(bit(!h.Compromised)))
 	}
 	for i := range o.Departments {
-		d := &o.Departments[i]
-		if !d.Active {
-			continue
+		if d := &o.Departments[i]; d.Active {
+			byTarget[i] |= open & (aimedAt[DepartmentTarget] | aimedAt[DepartmentPair]) & d.affords() &^ d.inPlace()
 		}
-		legal := open & (aimedAt[DepartmentTarget] | aimedAt[DepartmentPair]) & d.affords() &^ d.inPlace()
-		for k := range (legal & searched).All {
-			legal &^= k.when(!o.complete(&Action{Kind: k, Target: i}, i+1))
+	}
+	// One kind at a time, the processor predicts its branches.
+	for k := range (open & searched).All {
+		a := Action{Kind: k}
+		for a.Target = range o.Departments {
+			if byTarget[a.Target].Has(k) && !o.complete(&a, a.Target+1) {
+				byTarget[a.Target] &^= 1 << k
+			}
 		}
-		byTarget[i] |= legal
 	}
 	for i := range o.Requests {
 		a := &o.Requests[i].Action

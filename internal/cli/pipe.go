@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"os"
+
 	"github.com/spf13/cobra"
 
 	"github.com/thymus-ops/thymus/internal/train/batch"
@@ -42,15 +44,20 @@ func pipeBatchCommand() *cobra.Command {
 	var s selection
 	var episodes int
 	cmd := &cobra.Command{
-		Use:   "batch",
-		Short: "Step episodes in binary batches",
-		Args:  noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Use:   "batch FILE",
+		Short: "Step episodes in binary batches, which go to a new file",
+		Args:  oneArgument,
+		RunE: func(cmd *cobra.Command, args []string) error {
 			config, err := s.config(cmd)
 			if err != nil {
 				return err
 			}
-			return untilInterrupted(cmd, func() error { return batch.Serve(cmd.InOrStdin(), cmd.OutOrStdout(), config, episodes) })
+			shared, err := os.OpenFile(args[0], os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+			if err != nil {
+				return err
+			}
+			defer shared.Close()
+			return untilInterrupted(cmd, func() error { return batch.Serve(cmd.InOrStdin(), cmd.OutOrStdout(), shared, config, episodes) })
 		},
 	}
 	cmd.Flags().IntVar(&episodes, "episodes", 1, "in a batch")

@@ -2,7 +2,8 @@
 
 import json
 import os
-from typing import NamedTuple
+import tempfile
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium import spaces
@@ -30,8 +31,7 @@ class Batch:
         self._arguments = ["batch", f"--episodes={size}", f"--family={family}"]
         self._arguments += [] if difficulty is None else [f"--level={difficulty}"]
         self._arguments += [] if world is None else [f"--world={os.path.abspath(world)}"]
-        self._process = Process(self._arguments)
-        shape = json.loads(self._process.greeting())
+        shape = self._open()
         self.kinds: list[str] = shape["kinds"]
         self.features: list[str] = [feature["name"] for feature in shape["features"]]
         self.training_seeds: int = shape["training_seeds"]
@@ -56,8 +56,8 @@ class Batch:
         size, targets = self._legal_bits.shape
         legal_at = 8 * size
         numbers_at = legal_at + 4 * size * targets
-        reply = np.empty(numbers_at + size * len(self.features) + size, np.uint8)
-        self._process.ask_into(self.orders.view(np.uint8).data, reply.data)
+        self._process.order(self.orders.view(np.uint8).data)
+        reply = self._shared.copy()
         legal = reply[legal_at:numbers_at]
         self._legal_bits = legal.view("<u4").reshape(size, targets)
         return Reply(
@@ -77,12 +77,20 @@ class Batch:
     def close(self) -> None:
         self._process.close()
 
+    def _open(self) -> Any:
+        """Replies come through a mapped file, since a pipe would take a third of the time."""
+        with tempfile.TemporaryDirectory(prefix="immunoorg-", ignore_cleanup_errors=True) as folder:
+            path = os.path.join(folder, "reply")
+            self._process = Process([*self._arguments, path])
+            shape = json.loads(self._process.greeting())
+            self._shared = np.asarray(np.memmap(path, np.uint8, "r"))
+        return shape
+
     def _start(self) -> None:
         if (self.orders["verb"] != RESET).any():
             raise ResetNeeded("reset every episode first: at the start, and after close, a fork or an interrupt")
         if not self._process.open:
-            self._process = Process(self._arguments)
-            self._process.greeting()
+            self._open()
         self._started = True
 
 

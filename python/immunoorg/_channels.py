@@ -102,13 +102,13 @@ class Process(Channel):
             raise self._ended()
         return line
 
-    def ask_into(self, request: memoryview, reply: memoryview) -> None:
-        """Is `ask`, for binary messages of fixed sizes."""
-        self._whole(self._exchange_into, request, reply)
+    def order(self, request: memoryview) -> None:
+        """Is `ask`, for a binary message whose reply is one byte."""
+        self._whole(self._order, request)
 
-    def _exchange_into(self, request: memoryview, reply: memoryview) -> None:
+    def _order(self, request: memoryview) -> None:
         self._send(request)
-        if self._output.readinto(reply) < reply.nbytes:
+        if not self._output.read(1):
             raise self._ended()
 
     def _send(self, message: bytes | memoryview) -> None:

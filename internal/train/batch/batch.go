@@ -1,9 +1,9 @@
 // Package batch steps many episodes at once for a learner in another process, with numbers in and out.
 //
 // It first writes a Shape as one line of JSON. Then each request is an order for every episode: a seed (uint64), a verb
-// (uint8), and a choice's kind (uint8), target (uint16) and option (uint32). Each reply is four arrays with a row for every
-// episode: rewards (float64), the legal kinds at each target (uint32 bits), the numeric view (uint8), and done (uint8).
-// All are little-endian.
+// (uint8), and a choice's kind (uint8), target (uint16) and option (uint32). Each reply is one byte, which says that a
+// file that both processes map now holds four arrays, with a row for every episode: rewards (float64), the legal kinds at
+// each target (uint32 bits), the numeric view (uint8), and done (uint8). All are little-endian.
 package batch
 
 import (
@@ -13,9 +13,11 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"os"
 	"runtime"
 	"sync/atomic"
 
+	"github.com/edsrzf/mmap-go"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/thymus-ops/thymus/immunoorg"
@@ -47,13 +49,13 @@ type batch struct {
 	layout   immunoorg.Layout
 	episodes []immunoorg.Episode
 
-	orders, reply                 []byte
-	rewards, legal, numbers, done []byte // the parts of reply
+	orders                        []byte
+	rewards, legal, numbers, done []byte // the parts of the shared file
 }
 
 // Serve answers requests until in ends. The episodes differ in seed alone.
-func Serve(in io.Reader, out io.Writer, config immunoorg.Config, episodes int) error {
-	b, err := newBatch(config, episodes)
+func Serve(in io.Reader, out io.Writer, shared *os.File, config immunoorg.Config, episodes int) error {
+	b, err := newBatch(shared, config, episodes)
 	if err != nil {
 		return err
 	}
@@ -69,13 +71,13 @@ func Serve(in io.Reader, out io.Writer, config immunoorg.Config, episodes int) e
 		if err := b.obeyAll(); err != nil {
 			return err
 		}
-		if _, err := out.Write(b.reply); err != nil {
+		if _, err := out.Write([]byte{1}); err != nil {
 			return err
 		}
 	}
 }
 
-func newBatch(config immunoorg.Config, n int) (*batch, error) {
+func newBatch(shared *os.File, config immunoorg.Config, n int) (*batch, error) {
 	first, err := immunoorg.New(config)
 	if err != nil {
 		return nil, err
@@ -88,8 +90,15 @@ func newBatch(config immunoorg.Config, n int) (*batch, error) {
 	legalAt := 8 * n
 	numbersAt := legalAt + 4*n*b.layout.Targets()
 	doneAt := numbersAt + n*b.layout.Size()
-	b.reply = make([]byte, doneAt+n)
-	b.rewards, b.legal, b.numbers, b.done = b.reply[:legalAt], b.reply[legalAt:numbersAt], b.reply[numbersAt:doneAt], b.reply[doneAt:]
+	// Writing it takes the space now, where a full disk is an error and not a crash.
+	if _, err := shared.Write(make([]byte, doneAt+n)); err != nil {
+		return nil, err
+	}
+	reply, err := mmap.Map(shared, mmap.RDWR, 0)
+	if err != nil {
+		return nil, fmt.Errorf("map %s: %w", shared.Name(), err)
+	}
+	b.rewards, b.legal, b.numbers, b.done = reply[:legalAt], reply[legalAt:numbersAt], reply[numbersAt:doneAt], reply[doneAt:]
 	for i := range b.done {
 		b.done[i] = 1 // until its first reset
 	}
