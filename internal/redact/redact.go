@@ -15,7 +15,7 @@ import (
 const Mark = "[masked]"
 
 const (
-	secretWord = `[\w.-]*(?:pass(?:word|wd|phrase)?|masterauth|secret|token|credentials?|(?:api|access|private|secret|license)[_.-]?key)`
+	secretWord = `(?:pass(?:word|wd|phrase)?|masterauth|secret|token|credentials?|(?:api|access|private|secret|license)[_.-]?key)`
 	// A value is quoted or bare. One that starts with $ is only the name of a secret.
 	value = `("[^"$\n][^"\n]*"|'[^'\n]+'|[^\s"'$;&|>,)}` + "`" + `][^\s"';&|,)}` + "`" + `]*)`
 )
@@ -29,7 +29,7 @@ var shapes = []*regexp.Regexp{
 	regexp.MustCompile(`://([\w-]{16,})@`),
 	regexp.MustCompile(`(?i)\b(?:bearer|authorization:\s*basic)\s+([\w.~+/=-]{8,})`),
 	regexp.MustCompile(`(?i)` + secretWord + `["']?[ \t]*[=:][ \t]*` + value),
-	regexp.MustCompile(`(?i)(?:^|\s)--` + secretWord + `[ \t]+` + value),
+	regexp.MustCompile(`(?i)(?:^|\s)--[\w.-]*` + secretWord + `[ \t]+` + value),
 	regexp.MustCompile(`\bcurl\b[^|;&\n]*?\s(?:-u|--user)\s*["']?[^\s:"']*:([^\s"'$][^\s"']*)`),
 	regexp.MustCompile(`\b(?:mysql|mariadb)[^|;&\n]*?\s-p` + value),
 	regexp.MustCompile(`\b(?:(?:redis|valkey)-cli\b[^|;&\n]*?\s-a|sshpass\s+-p)\s*` + value),
