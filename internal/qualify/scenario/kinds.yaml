@@ -174,9 +174,10 @@ cpu_throttle:
   stock: true
   steps:
     - write: /etc/app/request
+      # It uses a tenth of a second of the processor, however fast that is.
       text: |
-        round=0
-        while [ $round -lt 60000 ]; do round=$((round + 1)); done
+        user=0 kernel=0
+        while [ $((user + kernel)) -lt 10 ]; do read -r _ _ _ _ _ _ _ _ _ _ _ _ _ user kernel _ </proc/self/stat; done
     - cpus: 0.01
   cause: cpu
   category: [capacity, performance]
