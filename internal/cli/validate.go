@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -71,11 +72,15 @@ func checkUnlessScenario(path string) (isScenario bool, err error) {
 		return true, nil
 	}
 	data, err := userfile.Read(path, worlds.MaxFileMiB)
+	if err != nil {
+		return false, err
+	}
+	keys, err := userfile.Keys(path, data)
 	switch {
 	case err != nil:
-	case envs.IsManifest(data):
+	case slices.ContainsFunc(keys, among("tasks", "action_space")):
 		err = envs.CheckManifest(path, data)
-	case scenario.LooksShort(data):
+	case slices.ContainsFunc(keys, among("id", "services", "faults")):
 		isScenario = true
 	default:
 		_, _, err = worlds.Parse(path, data)

@@ -16,14 +16,16 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 	"go.temporal.io/sdk/temporal"
+
+	"github.com/thymus-ops/thymus/internal/qualify/record"
 )
 
 // A parcel is a value of any size, under a name that can be written once. It is the input of workflows that never
 // begin, so it needs no store but Temporal, and no retention ends it before it is released.
 const (
 	parcelType = "thymus-parcel"
-	pieceBytes = 250 << 10 // Temporal warns of a payload from 256 KiB, and refuses one over 2 MiB
-	maxParcel  = 256 << 20 // unpacked
+	pieceBytes = 250 << 10               // Temporal warns of a payload from 256 KiB, and refuses one over 2 MiB
+	maxParcel  = record.MaxFileMiB << 20 // unpacked
 )
 
 var (

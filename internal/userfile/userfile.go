@@ -2,6 +2,7 @@
 package userfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -63,11 +64,19 @@ func Read(path string, limitMiB int) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, int64(limitMiB)<<20+1))
-	if err == nil && len(data) > limitMiB<<20 {
-		err = fmt.Errorf("%s is over the limit of %d MiB", path, limitMiB)
+	limit, size := int64(limitMiB)<<20, int64(0)
+	if info, err := file.Stat(); err == nil {
+		size = info.Size() // a pipe has none
 	}
-	return data, err
+	var data bytes.Buffer
+	if size <= limit {
+		data.Grow(int(size) + bytes.MinRead)
+		size, err = data.ReadFrom(io.LimitReader(file, limit+1))
+	}
+	if size > limit {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB", path, limitMiB)
+	}
+	return data.Bytes(), err
 }
 
 // Is reports whether a file has one of the extensions, in any letter case.

@@ -26,9 +26,9 @@ func (l Lines) Of(path string) int {
 
 // DecodeYAML fills in a struct. Keys forgive letter case, and an unknown one is a problem.
 func DecodeYAML(file string, data []byte, into any) (Lines, error) {
-	var document yaml.Node
-	if err := yaml.Load(data, &document); err != nil {
-		return nil, Report(file, libraryProblems(err)...)
+	document, err := ParseYAML(file, data)
+	if err != nil {
+		return nil, err
 	}
 	w := walker{lines: Lines{}}
 	for _, root := range document.Content {
@@ -41,18 +41,16 @@ func DecodeYAML(file string, data []byte, into any) (Lines, error) {
 	return w.lines, Report(file, w.problems...)
 }
 
-// HasKey reports whether a file is a YAML object with one of some keys, in any letter case.
-func HasKey(data []byte, keys ...string) bool {
-	var document yaml.Node
-	if yaml.Load(data, &document) != nil || len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
-		return false
+// Keys returns those at the top of a file, in lower case.
+func Keys(file string, data []byte) (keys []string, err error) {
+	document, err := ParseYAML(file, data)
+	if err != nil || len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
+		return nil, err
 	}
 	for pair := range slices.Chunk(document.Content[0].Content, 2) {
-		if slices.Contains(keys, strings.ToLower(pair[0].Value)) {
-			return true
-		}
+		keys = append(keys, strings.ToLower(strings.TrimSpace(pair[0].Value)))
 	}
-	return false
+	return keys, nil
 }
 
 func libraryProblems(err error) (problems []Problem) {
@@ -86,10 +84,13 @@ func Shape(kind reflect.Kind) string {
 	}[kind]
 }
 
-// maxKeys is needed since the library compares each key of a map with every other.
-const maxKeys = 2000
+// mostProblems is where a walk gives up.
+const mostProblems = 1000
 
 func (w *walker) walk(n *yaml.Node, path string, t reflect.Type) {
+	if len(w.problems) >= mostProblems {
+		return
+	}
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -106,8 +107,6 @@ func (w *walker) walk(n *yaml.Node, path string, t reflect.Type) {
 		}
 	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Struct:
 		w.walkFields(n, path, t)
-	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Map && len(n.Content) > 2*maxKeys:
-		w.report(n, path, "has over %d entries", maxKeys)
 	case n.Kind == yaml.MappingNode && t.Kind() == reflect.Map:
 		for pair := range slices.Chunk(n.Content, 2) {
 			if place := path + "." + pair[0].Value; pair[0].Value != "<<" {

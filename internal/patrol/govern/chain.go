@@ -10,7 +10,7 @@ import (
 	"io"
 	"math"
 
-	"golang.org/x/text/encoding/unicode"
+	"github.com/thymus-ops/thymus/internal/userfile"
 )
 
 // ErrEdited means that a ledger is not as it was written.
@@ -103,9 +103,9 @@ func (l *Ledger) Export(ctx context.Context, w io.Writer) error {
 
 // ReadExport visits the lines of an export, and checks their chain.
 func ReadExport(r io.Reader, visit func(Line) error) error {
-	in := json.NewDecoder(unicode.UTF8BOM.NewDecoder().Reader(r))
+	decode := userfile.JSONLines(r)
 	var first exported
-	if err := in.Decode(&first); err != nil || first.Format == "" {
+	if err := decode(&first); err != nil || first.Format == "" {
 		return errors.New("it is not what thymus ledger export writes")
 	}
 	if first.Format != ExportFormat {
@@ -114,7 +114,7 @@ func ReadExport(r io.Reader, visit func(Line) error) error {
 	for head := (Head{}); ; {
 		var next exported
 		var about struct{ Action string }
-		switch err := in.Decode(&next); {
+		switch err := decode(&next); {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil || json.Unmarshal(next.Entry, &about) != nil:

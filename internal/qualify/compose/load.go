@@ -3,6 +3,7 @@
 package compose
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -39,7 +40,8 @@ const maxFileMiB = 1
 // load also returns the variables that came from outside the Compose files.
 func load(ctx context.Context, o *Options) (_ *types.Project, outside map[string]string, notes []string, _ error) {
 	for _, file := range o.Files {
-		if _, err := userfile.Read(file, maxFileMiB); err != nil {
+		data, err := userfile.Read(file, maxFileMiB)
+		if err = cmp.Or(err, userfile.CheckYAML(file, data)); err != nil {
 			return nil, nil, nil, err
 		}
 	}

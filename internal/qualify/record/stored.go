@@ -7,8 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
+
+	"github.com/thymus-ops/thymus/internal/userfile"
 )
 
 // The files of a run's folder.
@@ -17,6 +18,9 @@ const (
 	LedgerFile   = "ledger.db"
 	ChecksumFile = "SHA256SUMS"
 )
+
+// MaxFileMiB bounds each of them.
+const MaxFileMiB = 256
 
 // Unfinished ends the name of a run's folder until all its files are written.
 const Unfinished = ".unfinished"
@@ -28,12 +32,12 @@ func Checksums(dir string) (sums []byte, err error) {
 }
 
 func readSummed(dir string) (sums, record []byte, err error) {
-	if record, err = os.ReadFile(filepath.Join(dir, File)); err != nil {
+	if record, err = userfile.Read(filepath.Join(dir, File), MaxFileMiB); err != nil {
 		return nil, nil, err
 	}
 	sums = fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(record), File)
 	// A run that failed at once has no ledger.
-	switch ledger, err := os.ReadFile(filepath.Join(dir, LedgerFile)); {
+	switch ledger, err := userfile.Read(filepath.Join(dir, LedgerFile), MaxFileMiB); {
 	case err == nil:
 		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(ledger), LedgerFile)
 	case !errors.Is(err, fs.ErrNotExist):
@@ -48,7 +52,7 @@ func Read(dir string) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	written, err := os.ReadFile(filepath.Join(dir, ChecksumFile))
+	written, err := userfile.Read(filepath.Join(dir, ChecksumFile), 1)
 	if err != nil {
 		return nil, fmt.Errorf("it has no checksums: %w", err)
 	}

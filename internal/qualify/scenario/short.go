@@ -98,9 +98,6 @@ func choices() map[string][]string {
 	}
 }
 
-// LooksShort tells a scenario from the other kinds of YAML file.
-func LooksShort(data []byte) bool { return userfile.HasKey(data, "id", "services", "faults") }
-
 func parseShort(file string, data []byte) (*Scenario, error) {
 	var short Short
 	lines, err := userfile.DecodeYAML(file, data, &short)

@@ -133,7 +133,7 @@ func TestShortFilesAsPeopleSaveThem(t *testing.T) {
 		"BOM": "\ufeff" + Starter, "CRLF": strings.ReplaceAll(Starter, "\n", "\r\n"), "blank lines": "\n\n" + strings.ReplaceAll(Starter, "\n", " \n\n"),
 		"letter case of keys": strings.ReplaceAll(Starter, "target:", "Target:"), "a word for a list": strings.ReplaceAll(Starter, "[store]", "store"),
 	} {
-		if mustParseShort(t, text).Digest() != mustParseShort(t, Starter).Digest() || !LooksShort([]byte(text)) {
+		if mustParseShort(t, text).Digest() != mustParseShort(t, Starter).Digest() {
 			t.Errorf("%s changes it", name)
 		}
 	}

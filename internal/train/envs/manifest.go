@@ -26,13 +26,17 @@ type manifest struct {
 }
 
 // promises returns what a manifest names, by the place that names it.
-func promises(data []byte) (map[string][]yaml.Node, error) {
-	var m manifest
-	if err := yaml.Unmarshal(data, &m); err != nil {
+func promises(file string, data []byte) (map[string][]yaml.Node, error) {
+	document, err := userfile.ParseYAML(file, data)
+	if err != nil {
 		return nil, err
 	}
+	var m manifest
+	if err := document.Load(&m); err != nil {
+		return nil, fmt.Errorf("%s: %.1000s", file, err.Error())
+	}
 	if m.Name.Value == "" || len(m.Tasks) == 0 {
-		return nil, errors.New("it is not an OpenEnv manifest, since it has no name or no tasks")
+		return nil, fmt.Errorf("%s is not an OpenEnv manifest, since it has no name or no tasks", file)
 	}
 	all := map[string][]yaml.Node{"name": {m.Name}, "metrics": m.Metrics, "observation_space.fields": m.Observations.Fields}
 	for _, task := range m.Tasks {
@@ -44,21 +48,18 @@ func promises(data []byte) (map[string][]yaml.Node, error) {
 	return all, nil
 }
 
-// IsManifest tells an OpenEnv manifest from other YAML, by its keys.
-func IsManifest(data []byte) bool { return userfile.HasKey(data, "tasks", "action_space") }
-
 // CheckManifest reports each task, action, observation field and metric of an openenv.yaml that is not served.
 func CheckManifest(file string, data []byte) error {
-	served, err := promises(thymus.Manifest)
+	served, err := promises("openenv.yaml", thymus.Manifest)
 	if err != nil {
 		return err
 	}
 	for field := range observationSchema()["properties"].(schema) {
 		served["observation_space.fields"] = append(served["observation_space.fields"], yaml.Node{Value: field})
 	}
-	asked, err := promises(data)
+	asked, err := promises(file, data)
 	if err != nil {
-		return fmt.Errorf("%s: %w", file, err)
+		return err
 	}
 	var problems []error
 	for _, place := range slices.Sorted(maps.Keys(asked)) {

@@ -9,6 +9,7 @@ import (
 	"io"
 
 	"github.com/thymus-ops/thymus/immunoorg"
+	"github.com/thymus-ops/thymus/internal/userfile"
 )
 
 // Format is the version of the stored form.
@@ -136,8 +137,8 @@ func (r *Recorder) write(f Frame) error {
 
 // Read hands each frame to visit, so that the caller keeps only what it needs.
 func Read(r io.Reader, visit func(Frame)) (h Header, err error) {
-	in := json.NewDecoder(r)
-	if err := in.Decode(&h); err != nil || h.Format == "" {
+	next := userfile.JSONLines(r)
+	if err := next(&h); err != nil || h.Format == "" {
 		return h, errors.New("it is not an episode recording; make one with thymus record")
 	}
 	if h.Format != Format {
@@ -145,7 +146,7 @@ func Read(r io.Reader, visit func(Frame)) (h Header, err error) {
 	}
 	for n := 0; ; n++ {
 		var f Frame
-		if err := in.Decode(&f); err != nil {
+		if err := next(&f); err != nil {
 			return h, fmt.Errorf("it is cut short or damaged at frame %d: %w", n, err)
 		}
 		if visit(f); f.Metrics != nil {
