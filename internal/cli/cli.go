@@ -2,6 +2,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,8 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"syscall"
 	"text/tabwriter"
 	"time"
@@ -17,6 +20,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/thymus-ops/thymus/immunoorg"
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
 	"github.com/thymus-ops/thymus/internal/plain"
 )
@@ -38,21 +42,7 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
-	root := &cobra.Command{
-		Use:           "thymus",
-		Short:         "Train, qualify and run AI incident responders",
-		SilenceUsage:  true,
-		SilenceErrors: true,
-	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
-	root.AddCommand(evalCommand(), serveCommand(), auditCommand(), evolveCommand(), recordCommand(), replayCommand(), worldCommand())
-	root.AddCommand(datasetCommand(), pipeCommand(), workerCommand())
-	root.AddCommand(qualifyCommand(), rescoreCommand(), compareCommand(), validateCommand(), scenarioCommand(), doctorCommand(), cleanCommand())
-	root.AddCommand(patrolCommand(), actionCommand(), findingCommand(), ledgerCommand(), tokenCommand())
-
-	switch err := root.ExecuteContext(ctx); {
+	switch err := rootCommand().ExecuteContext(ctx); {
 	case err == nil:
 		return succeeded
 	case errors.Is(err, errVerdict):
@@ -67,6 +57,45 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "thymus:", plain.Lines(err.Error()))
 		return badUsage
 	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "thymus",
+		Short:         "Train, qualify and run AI incident responders",
+		Version:       version(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	for _, step := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Train:", []*cobra.Command{evalCommand(), serveCommand(), datasetCommand(), auditCommand(), evolveCommand(), recordCommand(), replayCommand(), worldCommand(), pipeCommand()}},
+		{"Qualify:", []*cobra.Command{qualifyCommand(), rescoreCommand(), compareCommand(), scenarioCommand(), doctorCommand(), cleanCommand()}},
+		{"Patrol:", []*cobra.Command{patrolCommand(), actionCommand(), findingCommand(), ledgerCommand(), tokenCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: step.title, Title: step.title})
+		for _, cmd := range step.commands {
+			cmd.GroupID = step.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(validateCommand(), workerCommand())
+	addCompletions(root)
+	return root
+}
+
+// version is the tag or commit that Go took from Git, if it did.
+func version() string {
+	name := "(devel)"
+	if info, built := debug.ReadBuildInfo(); built {
+		name = cmp.Or(info.Main.Version, name)
+	}
+	return fmt.Sprintf("%s (rules %d, %s %s/%s)", name, immunoorg.RulesVersion, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }
 
 func noArguments(cmd *cobra.Command, args []string) error {
