@@ -1,6 +1,6 @@
 """Prints the steps a second of one of the package's interfaces, for `go run ./bench`.
 
-The arguments are `vector LEVEL SIZE`, `gym LEVEL`, `json LEVEL` or `text LEVEL`, and then seconds.
+The arguments are `vector LEVEL SIZE`, `gym LEVEL`, `json LEVEL`, `text LEVEL` or `world FILE`, and then seconds.
 """
 
 import random
@@ -48,10 +48,22 @@ def openenv(view: str, level: int) -> Iterator[int]:
             yield 1
 
 
+def world(file: str) -> Iterator[int]:
+    env = immunoorg.ImmunoOrgEnvironment(4, random.randrange(2**39), worlds=[file])
+    while True:
+        env.reset()
+        for _ in range(30):
+            env.step({"action_type": "tactical"})
+            yield 1
+
+
 def main() -> None:
     job, *sizes, seconds = sys.argv[1:]
-    level, *rest = map(int, sizes)
-    play = vector(level, *rest) if job == "vector" else gym(level) if job == "gym" else openenv(job, level)
+    if job == "world":
+        play = world(*sizes)
+    else:
+        level, *rest = map(int, sizes)
+        play = vector(level, *rest) if job == "vector" else gym(level) if job == "gym" else openenv(job, level)
     next(play)  # it has started
     steps, start = 0, time.perf_counter()
     while time.perf_counter() - start < float(seconds):

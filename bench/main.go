@@ -4,21 +4,24 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/signal"
 	"slices"
+	"strings"
 	"time"
 )
 
 var (
 	python       = flag.String("python", "python3", "a Python that has the immunoorg package")
-	rounds       = flag.Int("rounds", 9, "times that each figure is taken, in turn with its yardstick; the median is reported")
+	rounds       = flag.Int("rounds", 9, "times that each figure is taken, in turn with its yardstick, for up to three minutes; the median is reported")
 	length       = flag.Duration("length", time.Second, "of one round")
 	stockDir     = flag.String("stock", "", "a folder with a stock_env.py to compare with, instead of yardsticks.py")
-	only         = flag.String("only", "", "run one part: simulator, python, server, memory, qualify, patrol, rehearsal, fleet-overhead, fleet-scaling or fleet-memory")
+	only         = flag.String("only", "", "run only these parts, with commas between")
+	withDocker   = flag.Bool("docker", false, "also run the parts that create containers, or need the temporal command")
+	soakLength   = flag.Duration("soak", 20*time.Minute, "of the part soak")
+	countingAt   = flag.String("serve-counting", "", "serve at this address; the soak starts its server this way")
 	image        = flag.String("image", "busybox:1.37", "that qualify's labs and patrol's services run")
 	scenarioName = flag.String("scenario", "internal/qualify/scenario/testdata/v1/remediation.restart-approved.json", "that qualify runs: one whose fault is health_process_stop, and whose cure is a restart")
 	labs         = flag.Int("labs", 22, "that qualify runs side by side")
@@ -43,25 +46,34 @@ func run(ctx context.Context) error {
 	if *floorAt != "" {
 		return serveFloor(*floorAt)
 	}
-	ran := false
-	for _, part := range []struct {
-		name string
-		run  func(context.Context) error
-	}{
-		{"simulator", benchSimulator}, {"python", benchPython}, {"server", benchServer}, {"memory", benchMemory}, {"qualify", benchQualify}, {"patrol", benchPatrol}, {"rehearsal", benchRehearsal},
-		{"fleet-overhead", withFleet(benchFleetOverhead)}, {"fleet-scaling", withFleet(benchFleetScaling)}, {"fleet-memory", withFleet(benchFleetMemory)},
-	} {
-		// The parts that need Docker, its records or Temporal must be asked for.
-		if *only != part.name && (*only != "" || !slices.Contains([]string{"simulator", "python", "server", "memory"}, part.name)) {
-			continue
-		}
-		if err := part.run(ctx); err != nil {
-			return fmt.Errorf("%s: %w", part.name, err)
-		}
-		ran = true
+	if *countingAt != "" {
+		os.Exit(serveCounting(*countingAt, flag.Arg(0)))
 	}
-	if !ran {
-		return errors.New("-only names no part")
+	wanted := strings.FieldsFunc(*only, func(r rune) bool { return r == ',' })
+	var names []string
+	parts := []struct {
+		name      string
+		run       func(context.Context) error
+		byDefault bool
+	}{
+		{"simulator", benchSimulator, true}, {"python", benchPython, true}, {"server", benchServer, true}, {"memory", benchMemory, true},
+		{"interfaces", benchInterfaces, true}, {"commands", benchCommands, true}, {"agents", benchAgents, true},
+		{"qualify", benchQualify, *withDocker}, {"catalogue", benchCatalogue, *withDocker}, {"patrol", benchPatrol, *withDocker},
+		{"fleet-overhead", withFleet(benchFleetOverhead), *withDocker}, {"fleet-scaling", withFleet(benchFleetScaling), *withDocker},
+		{"fleet-memory", withFleet(benchFleetMemory), false}, {"rehearsal", benchRehearsal, false}, {"soak", benchSoak, false},
+	}
+	for _, part := range parts {
+		names = append(names, part.name)
+	}
+	if slices.ContainsFunc(wanted, func(name string) bool { return !slices.Contains(names, name) }) {
+		return fmt.Errorf("-only takes %s", strings.Join(names, ", "))
+	}
+	for _, part := range parts {
+		if slices.Contains(wanted, part.name) || len(wanted) == 0 && part.byDefault {
+			if err := part.run(ctx); err != nil {
+				return fmt.Errorf("%s: %w", part.name, err)
+			}
+		}
 	}
 	return nil
 }
@@ -75,8 +87,9 @@ type measure struct {
 // compare takes the measures in turn, since a shared machine's speed drifts. Each is a time, and the
 // first is the yardstick. It prints each median, and the median of the yardstick's ratio to it.
 func compare(title, unit string, measures []measure) error {
+	began := time.Now()
 	times, ratios := make([][]float64, len(measures)), make([][]float64, len(measures))
-	for round := range *rounds {
+	for round := 0; round < *rounds && time.Since(began) < 3*time.Minute; round++ {
 		for i, m := range measures {
 			figure, err := m.take()
 			if err != nil {

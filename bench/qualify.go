@@ -51,6 +51,32 @@ func benchQualify(ctx context.Context) error {
 	})
 }
 
+// benchCatalogue makes one pass over the built-in scenarios, rehearsed and live.
+func benchCatalogue(ctx context.Context) error {
+	binary, dir, err := buildThymus(ctx)
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err != nil {
+		return err
+	}
+	pass := func(flags string) func() (float64, error) {
+		return timed(func() error { return thymusIn(ctx, binary, dir, "qualify --suite all "+flags) })
+	}
+	return compare("A pass of rules over the catalogue", "s", []measure{{"Live", pass("--image " + *image + " " + strings.Join(consent, " "))}, {"Rehearsed", pass("--rehearse")}})
+}
+
+// benchAgents runs the benchmarks that need a package's own parts.
+func benchAgents(ctx context.Context) error {
+	cmd := exec.CommandContext(ctx, "go", "test", "-vet=off", "-p=1", "-run=-", "-bench=.", "./internal/patrol/outside", "./internal/qualify/rehearsal", "./internal/qualify/pool")
+	out, err := cmd.CombinedOutput()
+	fmt.Println("An agent's tool call by MCP, a rehearsal, and rescoring")
+	for line := range strings.Lines(string(out)) {
+		if err != nil || strings.HasPrefix(line, "Benchmark") {
+			fmt.Print("  ", line)
+		}
+	}
+	return err
+}
+
 func timed(work func() error) func() (float64, error) {
 	return func() (float64, error) {
 		began := time.Now()
