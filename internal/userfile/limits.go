@@ -17,7 +17,7 @@ const (
 	maxAliasedMiB = 8
 )
 
-// CheckYAML refuses a file that would cost another library too much, and leaves other faults to that. Such a library does more with each entry, so it allows fewer.
+// CheckYAML refuses a file that would cost another library too much, or that has a common slip, and leaves other faults to that. Such a library does more with each entry, so it allows fewer.
 func CheckYAML(file string, data []byte) error {
 	if problems := tooMany(data, maxMarks/10); problems != nil {
 		return Report(file, problems...)
@@ -27,17 +27,23 @@ func CheckYAML(file string, data []byte) error {
 		return err
 	}
 	var all yaml.Node
-	for document := new(yaml.Node); loader.Load(document) == nil; document = new(yaml.Node) {
+	for {
+		document := new(yaml.Node)
+		if err := loader.Load(document); err != nil {
+			return Report(file, append(slipOf(data, err), tooLarge(&all)...)...)
+		}
 		all.Content = append(all.Content, document)
 	}
-	return Report(file, tooLarge(&all)...)
 }
 
 // ParseYAML reads one document within the limits.
 func ParseYAML(file string, data []byte) (*yaml.Node, error) {
 	document, problems := new(yaml.Node), tooMany(data, maxMarks)
 	if problems == nil {
-		problems = libraryProblems(yaml.Load(data, document))
+		err := yaml.Load(data, document)
+		if problems = slipOf(data, err); problems == nil {
+			problems = libraryProblems(err)
+		}
 	}
 	if problems == nil {
 		problems = tooLarge(document)

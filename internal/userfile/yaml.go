@@ -1,8 +1,10 @@
 package userfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -59,11 +61,33 @@ func libraryProblems(err error) (problems []Problem) {
 			problems = append(problems, libraryProblems(one)...)
 		}
 	} else if one, ok := errors.AsType[*yaml.LoadError](err); ok {
-		problems = []Problem{{Line: max(1, one.Mark.Line), Message: fmt.Sprintf("%.300s", strings.Replace(one.Message, "any token", "any token, such as a tab; indent with spaces", 1))}}
+		problems = []Problem{{Line: max(1, one.Mark.Line), Message: fmt.Sprintf("%.300s", one.Message)}}
 	} else if err != nil {
 		problems = []Problem{{Line: 1, Message: err.Error()}}
 	}
 	return problems
+}
+
+// slipOf explains a syntax error that comes of what editors and chat windows leave, or returns nothing. It quotes none of the file.
+func slipOf(data []byte, err error) []Problem {
+	problems := libraryProblems(err)
+	if len(problems) != 1 || errors.Is(err, io.EOF) {
+		return nil
+	}
+	at := problems[0].Line
+	lines := bytes.SplitN(data, []byte("\n"), at+1)
+	before, _, hasNoBreak := bytes.Cut(data, []byte("\u00a0"))
+	switch line := string(lines[min(at, len(lines))-1]); {
+	case strings.Contains(problems[0].Message, "no documents"):
+		return []Problem{{Line: 1, Message: "the file is empty"}}
+	case strings.HasPrefix(line, "```"):
+		return []Problem{{Line: at, Message: "this is Markdown's fence; keep only the YAML inside it"}}
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return []Problem{{Line: at, Message: "YAML allows no tab here; indent with spaces"}}
+	case hasNoBreak && bytes.HasSuffix(before, []byte(":")):
+		return []Problem{{Line: 1 + bytes.Count(before, []byte("\n")), Message: "a no-break space follows the colon; type a plain one"}}
+	}
+	return nil
 }
 
 // A walker goes through the nodes beside the Go types, since the library's messages name no field.
@@ -114,6 +138,8 @@ func (w *walker) walk(n *yaml.Node, path string, t reflect.Type) {
 				w.walk(pair[1], place, t.Elem())
 			}
 		}
+	case n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && (t.Kind() == reflect.Int || t.Kind() == reflect.Float64):
+		w.report(n, path, "must be %s, without quotes", Shape(t.Kind()))
 	case n.Kind != yaml.ScalarNode || n.Load(reflect.New(t).Interface()) != nil:
 		w.report(n, path, "must be %s", Shape(t.Kind()))
 	case t.Kind() == reflect.Int && len(n.Value) > 1 && n.Value[0] == '0':

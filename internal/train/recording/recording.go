@@ -138,7 +138,9 @@ func (r *Recorder) write(f Frame) error {
 // Read hands each frame to visit, so that the caller keeps only what it needs.
 func Read(r io.Reader, visit func(Frame)) (h Header, err error) {
 	next := userfile.JSONLines(r)
-	if err := next(&h); err != nil || h.Format == "" {
+	if err := next(&h); err != nil {
+		return h, fmt.Errorf("it is not an episode recording, or its first line is damaged: %w; make one with thymus record", err)
+	} else if h.Format == "" {
 		return h, errors.New("it is not an episode recording; make one with thymus record")
 	}
 	if h.Format != Format {
