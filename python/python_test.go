@@ -14,7 +14,7 @@ import (
 
 func TestThePackageAsInstalledFromItsWheel(t *testing.T) {
 	python, installed := testneeds.Python(t, "datasets", "gymnasium", "hatchling", "openenv", "pytest"), t.TempDir()
-	for _, pattern := range []string{"*.py", "*/*.py", "../pyproject.toml"} {
+	for _, pattern := range []string{"*.py", "*/*.py", "../pyproject.toml", "../README.md", "../docs/*.md"} {
 		files, _ := filepath.Glob(pattern) // the patterns are sound
 		for _, file := range files {
 			// Go's test cache knows only the files that the test itself has looked at.
