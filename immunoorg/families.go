@@ -103,3 +103,20 @@ func (c *Config) Check() error {
 	}
 	return nil
 }
+
+// PlayableLevels returns those of some levels at which the world and family can be played. If there are none, it says why.
+func (c *Config) PlayableLevels(levels []int) (playable []int, err error) {
+	for _, level := range levels {
+		at := *c
+		at.Level = level
+		if unplayable := at.Check(); unplayable == nil {
+			playable = append(playable, level)
+		} else if err == nil || c.World != nil && c.World.Level() == level {
+			err = unplayable
+		}
+	}
+	if len(playable) > 0 {
+		return playable, nil
+	}
+	return nil, err
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -38,21 +39,20 @@ func (s *selection) configs(cmd *cobra.Command) (all []immunoorg.Config, err err
 		companies = []*immunoorg.World{nil}
 	}
 	for _, world := range companies {
-		before := len(all)
-		for _, level := range levels {
-			for _, family := range families {
-				c := immunoorg.Config{World: world, Level: level, Family: family}
-				if unplayable := c.Check(); unplayable == nil {
-					all = append(all, c)
-				} else if err == nil || world != nil && level == world.Level() {
-					err = unplayable
-				}
+		var ofWorld []immunoorg.Config
+		var unplayable error
+		for _, family := range families {
+			playable, err := (&immunoorg.Config{World: world, Family: family}).PlayableLevels(levels)
+			unplayable = cmp.Or(unplayable, err)
+			for _, level := range playable {
+				ofWorld = append(ofWorld, immunoorg.Config{World: world, Level: level, Family: family})
 			}
 		}
-		if len(all) == before {
-			return nil, err
+		if len(ofWorld) == 0 {
+			return nil, unplayable
 		}
-		err = nil
+		slices.SortStableFunc(ofWorld, func(a, b immunoorg.Config) int { return a.Level - b.Level })
+		all = append(all, ofWorld...)
 	}
 	return all, nil
 }

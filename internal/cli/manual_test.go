@@ -24,8 +24,10 @@ func manual(t *testing.T) []string {
 var (
 	shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 	invocation = regexp.MustCompile(`(?:^|\s)(?:go run \./cmd/|thymus )?thymus ([^>;#]*)`)
-	// These name a model, a server or a thing of the reader's; act as root; or take minutes or for ever. Their flags are still checked.
-	notRun = regexp.MustCompile(`MODEL|--temporal|\b(ID|HASH)\b|^(sudo|docker) |thymus (serve|audit)|--mode autonomous|my-scenarios|compose\.yaml|thymus-scenarios|completion`)
+	// These name a model, a server or a thing of the reader's; act as root; or never end. Their flags are still checked.
+	notRun = regexp.MustCompile(`MODEL|--temporal|\b(ID|HASH)\b|^(sudo|docker) |thymus serve|--mode autonomous|my-scenarios|compose\.yaml|thymus-scenarios|completion`)
+	// These would take minutes.
+	shortened = map[string]string{"audit": " --search=2000 --episodes=200", "evolve": " --generations=2 --sample=50 --episodes=100"}
 )
 
 // A command that needs Docker must get as far as looking for it. The tests on Docker go on from there.
@@ -51,7 +53,7 @@ func TestTheManualsCommandsRun(t *testing.T) {
 			}
 			for n, block := range shellBlock.FindAllStringSubmatch(read(t, page), -1) {
 				for line := range strings.Lines(block[1]) {
-					command, _, _ := strings.Cut(line, " # ")
+					command, _, _ := strings.Cut(strings.TrimSpace(line), " # ")
 					found := invocation.FindStringSubmatch(command)
 					if found == nil {
 						continue
@@ -59,7 +61,7 @@ func TestTheManualsCommandsRun(t *testing.T) {
 					if err := checkUsage(found[1]); err != nil {
 						t.Errorf("block %d: %s: %v", n+1, command, err)
 					} else if !notRun.MatchString(command) {
-						if out, err := run(command); err != nil && !strings.Contains(out, "no Docker engine answers") && !strings.Contains(out, "a rehearsal never qualifies") {
+						if out, err := run(command + shortened[strings.Fields(found[1])[0]]); err != nil && !strings.Contains(out, "no Docker engine answers") && !strings.Contains(out, "a rehearsal never qualifies") {
 							t.Errorf("%s: %v\n%s", command, err, out)
 						}
 					}

@@ -8,10 +8,17 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/moby/moby/api/types/container"
 	"github.com/moby/moby/client"
 )
+
+// Uninterrupted lets a call that changes the engine finish after ctx is done. Abandoned, it could take
+// effect after the cleanup that was meant to undo it.
+func Uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
+}
 
 // Limits bound what a container may use. Zero is no limit or, in a change, no change.
 type Limits struct {

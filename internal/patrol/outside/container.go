@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -75,13 +74,8 @@ func (c *Container) Work(ctx context.Context, brief tools.Brief, kit agent.Tools
 
 var errNotMCP = errors.New("its standard output is not MCP; log to standard error")
 
-// steady lets a change to the engine finish after the session has ended, so that it can be undone.
-func steady(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
-}
-
 func (c *Container) run(s *session, env []string, log io.Writer) error {
-	starting, cancel := steady(s.ctx)
+	starting, cancel := docker.Uninterrupted(s.ctx)
 	defer cancel()
 	id, err := c.engine.Create(starting, docker.Spec{
 		Name: "thymus-agent-" + strings.ToLower(rand.Text()[:12]), Image: c.imageID, Env: env, Labels: c.Labels, Network: c.Network,
@@ -91,7 +85,7 @@ func (c *Container) run(s *session, env []string, log io.Writer) error {
 		return err
 	}
 	defer func() {
-		ending, cancel := steady(s.ctx)
+		ending, cancel := docker.Uninterrupted(s.ctx)
 		defer cancel()
 		_ = c.engine.Remove(ending, docker.Object{Kind: docker.KindContainer, ID: id}) // its owner sweeps by label too
 	}()

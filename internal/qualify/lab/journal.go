@@ -105,7 +105,7 @@ func (j *journal) act(ctx context.Context, a record.Act, change func(context.Con
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	ctx, cancel := uninterrupted(ctx)
+	ctx, cancel := docker.Uninterrupted(ctx)
 	defer cancel()
 	a.From, _ = j.now()
 	err := change(ctx)

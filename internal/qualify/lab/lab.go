@@ -83,7 +83,7 @@ func (l *Lab) Build(ctx context.Context, prove func([]scenario.Predicate) error)
 // createNetwork takes a small subnet from the range reserved for benchmarks. The engine's own pools
 // hold about 30 networks, and belong to its other users.
 func (l *Lab) createNetwork(ctx context.Context) (err error) {
-	ctx, cancel := uninterrupted(ctx)
+	ctx, cancel := docker.Uninterrupted(ctx)
 	defer cancel()
 	for range 50 {
 		slot := rand.IntN(1024)
@@ -113,7 +113,7 @@ func (l *Lab) do(ctx context.Context, verb string, c record.Container, change fu
 
 // Remove tears the lab down, even if ctx is done, and completes the record.
 func (l *Lab) Remove(ctx context.Context, r *record.Run) error {
-	ctx, cancel := uninterrupted(ctx)
+	ctx, cancel := docker.Uninterrupted(ctx)
 	defer cancel()
 	from, _ := l.journal.now()
 	_, err := sweep(ctx, l.engine, l.owner())

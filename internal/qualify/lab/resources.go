@@ -58,7 +58,7 @@ func (l *Lab) specOf(r *scenario.Resource) docker.Spec {
 
 func (l *Lab) startResource(ctx context.Context, r *scenario.Resource) error {
 	spec := l.specOf(r)
-	steady, cancel := uninterrupted(ctx)
+	steady, cancel := docker.Uninterrupted(ctx)
 	defer cancel()
 	for _, volume := range spec.Volumes {
 		// One that another service shares is there already, which is no error.

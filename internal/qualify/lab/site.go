@@ -11,7 +11,6 @@ import (
 	"os"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/thymus-ops/thymus/internal/docker"
 	"github.com/thymus-ops/thymus/internal/patrol/tools"
@@ -68,7 +67,7 @@ func (s *Site) Scratch() (string, error) { return os.MkdirTemp("", leaseName(s.i
 // takeLease starts a container that runs for as long as this process holds its input open. However
 // the process ends, on whichever machine, the engine then shows that it has.
 func (s *Site) takeLease(ctx context.Context, image string) error {
-	ctx, cancel := uninterrupted(ctx)
+	ctx, cancel := docker.Uninterrupted(ctx)
 	defer cancel()
 	id, err := s.Engine.Create(ctx, docker.Spec{
 		Name: leaseName(s.id), Image: image, Entrypoint: []string{"/bin/sh", "-c", "read line"}, Attached: true, Unchecked: true,
@@ -88,15 +87,9 @@ func (s *Site) takeLease(ctx context.Context, image string) error {
 	return errors.Join(err, s.Engine.Remove(ctx, docker.Object{Kind: docker.KindContainer, ID: id}))
 }
 
-// uninterrupted lets a call that changes the engine finish after Ctrl-C. Abandoned, it could take
-// effect after the cleanup that was meant to undo it.
-func uninterrupted(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), 2*time.Minute)
-}
-
 // Close removes all that the campaign still has, even if ctx is done.
 func (s *Site) Close(ctx context.Context) error {
-	ctx, cancel := uninterrupted(ctx)
+	ctx, cancel := docker.Uninterrupted(ctx)
 	defer cancel()
 	_, err := sweep(ctx, s.Engine, campaignLabel+"="+s.id)
 	if s.lease != nil {

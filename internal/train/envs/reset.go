@@ -160,13 +160,9 @@ func (a *resetArgs) narrow(c *immunoorg.Config, levels []int, worlds []*immunoor
 	}
 	var unplayable error
 	playable := func(w *immunoorg.World) []int {
-		return slices.DeleteFunc(slices.Clone(levels), func(level int) bool {
-			err := (&immunoorg.Config{World: w, Family: c.Family, Level: level}).Check()
-			if err != nil && (unplayable == nil || w != nil && w.Level() == level) {
-				unplayable = err
-			}
-			return err != nil
-		})
+		some, err := (&immunoorg.Config{World: w, Family: c.Family}).PlayableLevels(levels)
+		unplayable = cmp.Or(unplayable, err)
+		return some
 	}
 	candidates = slices.DeleteFunc(slices.Clone(candidates), func(w *immunoorg.World) bool { return len(playable(w)) == 0 })
 	if len(candidates) == 0 {
