@@ -180,7 +180,7 @@ func (f *patrolFlags) run(cmd *cobra.Command, _ []string) error {
 	}
 	defer book.Close()
 	if taken, err := book.TakeDuty(ctx, 2*time.Second); !taken {
-		return cmp.Or(err, fmt.Errorf("another thymus is patrolling, or carrying out an action, from %s; wait for it, or choose another --data", f.dir))
+		return cmp.Or(err, fmt.Errorf("another thymus is patrolling, or carrying out an action, from %s; see what it has found with: thymus finding list; or wait for it, or choose another --data", f.dir))
 	}
 	var listener net.Listener
 	if !f.once && f.address != "off" {

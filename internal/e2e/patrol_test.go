@@ -85,6 +85,20 @@ func TestACommandLineApprovalNeedsNoDaemon(t *testing.T) {
 	}
 }
 
+func TestOnceSeesWhatItsOwnActionHasDone(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	web := s.service("web")
+	s.awaitHealth(web, "healthy")
+	s.hang(web)
+	s.awaitHealth(web, "unhealthy")
+	s.thymus(0, "action", "approve", s.once("--mode=approval").Actions[0].ID, "--no-wait")
+	s.once("--mode=approval")
+	if actions := s.state().Actions; len(actions) != 1 || actions[0].Outcome() != "verified" {
+		t.Errorf("%+v", actions)
+	}
+}
+
 func TestARestartThatDoesNotCureIsTriedOnce(t *testing.T) {
 	t.Parallel()
 	s, hook := newSite(t), newReceiver(t)

@@ -65,6 +65,9 @@ func (h *Host) note(change func()) {
 	}
 }
 
+// Doubt makes the next Refresh a sweep, for a change that no event may have told of.
+func (h *Host) Doubt() { h.note(func() { h.behind = true }) }
+
 // Listen follows the engine's events until ctx is done. A sweep follows each subscription, so a gap loses nothing that lasts.
 func (h *Host) Listen(ctx context.Context) {
 	for ctx.Err() == nil {

@@ -32,6 +32,9 @@ func (s *Station) tendActions(ctx context.Context, t *turn) {
 			s.start([]string{a.ID}, func() func() {
 				err := CarryOut(ctx, s.governor, a.ID)
 				return func() {
+					if !s.lasting {
+						s.host.Doubt() // nothing is listening
+					}
 					if s.noteTrouble(ctx, "acting", "Patrol cannot carry out an approved action", err); err != nil {
 						s.actAgain = time.Now().Add(actAgainAfter)
 					}
