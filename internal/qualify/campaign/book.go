@@ -2,7 +2,6 @@ package campaign
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -88,11 +87,6 @@ func (b *Book) loadEarlier(ctx context.Context) error {
 	if err := b.pool.Load(ctx, b.plan.Dir); err != nil && !errors.Is(err, pool.ErrNoRecords) {
 		return err
 	}
-	// Resuming must not clear a failure that no single run holds. A killed campaign has no summary.
-	var earlier struct{ Problems []string }
-	if data, err := os.ReadFile(filepath.Join(b.plan.Dir, report.SummaryFile)); err == nil && json.Unmarshal(data, &earlier) == nil && slices.Contains(earlier.Problems, inventoryChanged) {
-		return errors.New(inventoryChanged + " while it ran")
-	}
 	return b.pool.CheckResumable(b.plan.ImageOverride)
 }
 
@@ -162,7 +156,7 @@ func (b *Book) Close(e Ending) (*pool.Summary, error) {
 		s.Notes = append(s.Notes, "to make the missing runs, give the same command with --resume "+b.plan.Dir)
 	}
 	s.InventoryChanges, s.Dir, s.Started, s.Seconds = e.InventoryChanges, b.plan.Dir, e.Began.UTC(), e.Ended.Sub(e.Began).Seconds()
-	return s, report.WriteCampaign(s)
+	return s, errors.Join(pool.Distrust(b.plan.Dir, e.Taints), report.WriteCampaign(s))
 }
 
 func (b *Book) isUnfinished(v score.Verdict) bool {

@@ -71,8 +71,6 @@ func (v *Venue) Perform(ctx context.Context, job qualify.Job) *record.Run {
 	return qualify.Run(ctx, v.site, job)
 }
 
-const inventoryChanged = "the inventory of a dedicated engine changed"
-
 // Close removes all that the campaign has on the engine, even if ctx is done, and says what else has changed there.
 func (v *Venue) Close(ctx context.Context) (e Ending) {
 	if v.site == nil {
@@ -87,7 +85,7 @@ func (v *Venue) Close(ctx context.Context) (e Ending) {
 	if err != nil {
 		e.Taints = []string{fmt.Sprintf("take the last inventory: %v; once the engine answers, run: thymus clean", err)}
 	} else if e.InventoryChanges = after.Since(v.before); len(e.InventoryChanges) > 0 && !v.site.Shared {
-		e.Taints = []string{inventoryChanged}
+		e.Taints = []string{"the inventory of a dedicated engine changed"}
 	}
 	return e
 }

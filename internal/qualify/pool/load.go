@@ -34,6 +34,9 @@ func (p *Pool) Load(ctx context.Context, roots ...string) error {
 		last := ""
 		// The separator makes it follow a root that is a link.
 		err := filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.Name() == distrustFile {
+				p.reject(filepath.Dir(path), "its campaign saw a reason to trust none of its runs, which is in the file "+distrustFile)
+			}
 			// The ledger also marks a run's folder, so that taking the record out does not hide it.
 			if err == nil && (entry.Name() == record.File || entry.Name() == record.LedgerFile) {
 				if dir := filepath.Dir(path); dir != last {
@@ -60,13 +63,29 @@ func (p *Pool) load(dir string) {
 		p.Add(dir, r, s)
 		return
 	}
+	if !strings.HasSuffix(dir, record.Unfinished) || !errors.Is(err, fs.ErrNotExist) {
+		p.reject(dir, err.Error())
+		return
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if strings.HasSuffix(dir, record.Unfinished) && errors.Is(err, fs.ErrNotExist) {
-		p.unfinished++
-	} else {
-		p.rejected = append(p.rejected, Rejection{dir, err.Error()})
+	p.unfinished++
+}
+
+func (p *Pool) reject(dir, reason string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.rejected = append(p.rejected, Rejection{dir, reason})
+}
+
+const distrustFile = "distrusted"
+
+// Distrust keeps any taints in a campaign's folder, since no record holds them, and loading the runs must not clear them.
+func Distrust(dir string, taints []string) error {
+	if len(taints) == 0 {
+		return nil
 	}
+	return os.WriteFile(filepath.Join(dir, distrustFile), []byte(strings.Join(taints, "\n")+"\n"), 0o600)
 }
 
 // Read opens a stored run, and scores it.

@@ -276,3 +276,13 @@ func TestOnlyAWholeCampaignPasses(t *testing.T) {
 		}
 	}
 }
+
+func TestATaintOutlastsItsCampaign(t *testing.T) {
+	dir, p := t.TempDir(), pool.New()
+	if err := pool.Distrust(dir, []string{"the engine changed"}); err != nil {
+		t.Fatal(err)
+	}
+	if _ = p.Load(t.Context(), dir); len(p.Summary().Rejected) != 1 || p.CheckResumable("") == nil {
+		t.Errorf("%+v", p.Summary())
+	}
+}
