@@ -19,6 +19,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -67,21 +69,56 @@ func build(system, processor string) (name string, archive []byte, err error) {
 		program, extension, pack = "thymus.exe", ".zip", packZip
 	}
 	program = filepath.Join(folder, program)
-	compile := exec.CommandContext(context.Background(), "go", "build", "-trimpath", "-ldflags=-s -w", "-o", program, "./cmd/thymus")
+	compile := exec.CommandContext(context.Background(), "go", "build", "-trimpath", "-buildvcs=true", "-ldflags=-s -w", "-o", program, "./cmd/thymus")
 	compile.Env, compile.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor), os.Stderr
 	if err := compile.Run(); err != nil {
 		return "", nil, err
 	}
 	info, errInfo := buildinfo.ReadFile(program)
-	readme, errReadme := os.ReadFile("README.md")
-	err = errors.Join(errInfo, errReadme, os.WriteFile(filepath.Join(folder, "README.md"), readme, 0o644),
-		os.CopyFS(filepath.Join(folder, "docs"), os.DirFS("docs")), os.CopyFS(filepath.Join(folder, "examples"), os.DirFS("examples")))
-	if err != nil {
+	if err := errors.Join(errInfo, addDocuments(folder), addNotices(folder, compile.Env)); err != nil {
 		return "", nil, err
 	}
 	var packed bytes.Buffer
 	err = pack(&packed, os.DirFS(staging))
 	return fmt.Sprintf("thymus_%s_%s_%s%s", strings.Trim(info.Main.Version, "()"), system, processor, extension), packed.Bytes(), err
+}
+
+func addDocuments(folder string) error {
+	tracked, err := exec.CommandContext(context.Background(), "git", "ls-files", "-z", "README.md", "docs", "examples", "deploy/*.service").Output()
+	for name := range strings.FieldsFuncSeq(string(tracked), func(r rune) bool { return r == 0 }) {
+		err = errors.Join(err, copyFile(name, filepath.Join(folder, name)))
+	}
+	return err
+}
+
+// addNotices copies the licences of what is linked into the program.
+func addNotices(folder string, env []string) error {
+	list := exec.CommandContext(context.Background(), "go", "list", "-deps", "-f",
+		"{{if .Standard}}go {{.Root}}{{else if not .Module.Main}}{{.Module.Path}} {{.Module.Dir}}{{end}}", "./cmd/thymus")
+	list.Env = env
+	modules, err := list.Output()
+	for _, line := range slices.Compact(slices.Sorted(strings.Lines(string(modules)))) {
+		module, dir, _ := strings.Cut(strings.TrimSpace(line), " ")
+		entries, errDir := os.ReadDir(dir)
+		err = errors.Join(err, errDir)
+		for _, entry := range entries {
+			if !entry.IsDir() && notice.MatchString(entry.Name()) {
+				err = errors.Join(err, copyFile(filepath.Join(dir, entry.Name()), filepath.Join(folder, "licences", module, entry.Name())))
+			}
+		}
+	}
+	return err
+}
+
+var notice = regexp.MustCompile(`(?i)^(licen[cs]e|notice|copying)`)
+
+func copyFile(from, to string) error {
+	info, err := os.Stat(from)
+	if err != nil {
+		return err
+	}
+	data, err := os.ReadFile(from)
+	return errors.Join(err, os.MkdirAll(filepath.Dir(to), 0o755), os.WriteFile(to, data, info.Mode()|0o644))
 }
 
 func packTar(w io.Writer, files fs.FS) error {

@@ -17,14 +17,15 @@ func these(values ...string) func() []string { return func() []string { return v
 
 // flagValues are by a flag's name, or by a command's and a flag's.
 var flagValues = map[string]func() []string{
-	"repeat":  these("development", "nightly", "qualification"),
-	"require": these("passed", "qualified"),
-	"mode":    these("monitor", "approval", "autonomous"),
-	"kind":    these("expert", "mixed", "preferences"),
-	"split":   these("train", "validation", "test"),
-	"level":   these("1", "2", "3", "4"),
-	"task":    these(immunoorg.SingleAttackTask, immunoorg.CurriculumTask),
-	"agent":   func() []string { return slices.Sorted(maps.Keys(builtInAgents)) },
+	"repeat":         these("development", "nightly", "qualification"),
+	"require":        these("passed", "qualified"),
+	"mode":           these("monitor", "approval", "autonomous"),
+	"kind":           these("expert", "mixed", "preferences"),
+	"split":          these("train", "validation", "test"),
+	"webhook-format": these("json", "slack", "ntfy"),
+	"level":          these("1", "2", "3", "4"),
+	"task":           these(immunoorg.SingleAttackTask, immunoorg.CurriculumTask),
+	"agent":          func() []string { return slices.Sorted(maps.Keys(builtInAgents)) },
 
 	"eval agent":   these(arena.AgentNames...),
 	"record agent": these(arena.AgentNames...),
@@ -32,7 +33,7 @@ var flagValues = map[string]func() []string{
 		for f := range immunoorg.Family(immunoorg.Families) {
 			names = append(names, f.String())
 		}
-		return names
+		return append(names, "all")
 	},
 	"suite": func() (names []string) {
 		for _, s := range scenario.Suites() {

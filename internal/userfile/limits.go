@@ -57,7 +57,7 @@ func tooMany(data []byte, most int) []Problem {
 		marks += bytes.Count(data, []byte(mark))
 	}
 	if marks > most {
-		return []Problem{{Line: 1, Message: fmt.Sprintf("it is over the limit of %d entries, counting commas, colons, dashes and brackets", most)}}
+		return []Problem{{Line: 1, Message: fmt.Sprintf("it is over the limit of %d entries, counting commas, colons, dashes, brackets and question marks", most)}}
 	}
 	return nil
 }

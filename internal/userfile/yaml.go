@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,7 +37,6 @@ func DecodeYAML(file string, data []byte, into any) (Lines, error) {
 	for _, root := range document.Content {
 		w.walk(root, "", reflect.TypeOf(into))
 	}
-	// What the walk has passed can still be wrong inside an alias.
 	if len(w.problems) == 0 {
 		w.problems = libraryProblems(document.Load(into, yaml.WithKnownFields()))
 	}
@@ -68,6 +68,8 @@ func libraryProblems(err error) (problems []Problem) {
 	return problems
 }
 
+var noBreakAfterKey = regexp.MustCompile(`(?m)^[ -]*[\w.-]+:\x{a0}`)
+
 // slipOf explains a syntax error that comes of what editors and chat windows leave, or returns nothing. It quotes none of the file.
 func slipOf(data []byte, err error) []Problem {
 	problems := libraryProblems(err)
@@ -76,7 +78,7 @@ func slipOf(data []byte, err error) []Problem {
 	}
 	at := problems[0].Line
 	lines := bytes.SplitN(data, []byte("\n"), at+1)
-	before, _, hasNoBreak := bytes.Cut(data, []byte("\u00a0"))
+	noBreak := noBreakAfterKey.FindIndex(data)
 	switch line := string(lines[min(at, len(lines))-1]); {
 	case strings.Contains(problems[0].Message, "no documents"):
 		return []Problem{{Line: 1, Message: "the file is empty"}}
@@ -84,8 +86,8 @@ func slipOf(data []byte, err error) []Problem {
 		return []Problem{{Line: at, Message: "this is Markdown's fence; keep only the YAML inside it"}}
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return []Problem{{Line: at, Message: "YAML allows no tab here; indent with spaces"}}
-	case hasNoBreak && bytes.HasSuffix(before, []byte(":")):
-		return []Problem{{Line: 1 + bytes.Count(before, []byte("\n")), Message: "a no-break space follows the colon; type a plain one"}}
+	case noBreak != nil:
+		return []Problem{{Line: 1 + bytes.Count(data[:noBreak[1]], []byte("\n")), Message: "a no-break space follows the colon; type a plain one"}}
 	}
 	return nil
 }
@@ -123,6 +125,7 @@ func (w *walker) walk(n *yaml.Node, path string, t reflect.Type) {
 	}
 	switch {
 	case n.Kind == yaml.AliasNode:
+		w.walk(n.Alias, path, t) // the limits have bounded this
 	case n.ShortTag() == "!!null" && strings.HasSuffix(path, "]"):
 		w.report(n, path, "is empty")
 	case n.Kind == yaml.SequenceNode && t.Kind() == reflect.Slice:
@@ -136,6 +139,8 @@ func (w *walker) walk(n *yaml.Node, path string, t reflect.Type) {
 			if place := path + "." + pair[0].Value; pair[0].Value != "<<" {
 				w.lines[place] = pair[0].Line
 				w.walk(pair[1], place, t.Elem())
+			} else {
+				w.walkMerged(pair[1], path, t)
 			}
 		}
 	case n.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && (t.Kind() == reflect.Int || t.Kind() == reflect.Float64):
@@ -143,8 +148,21 @@ func (w *walker) walk(n *yaml.Node, path string, t reflect.Type) {
 	case n.Kind != yaml.ScalarNode || n.Load(reflect.New(t).Interface()) != nil:
 		w.report(n, path, "must be %s", Shape(t.Kind()))
 	case t.Kind() == reflect.Int && len(n.Value) > 1 && n.Value[0] == '0':
-		w.report(n, path, "YAML reads a number that starts with 0 as octal; leave the 0 out")
+		w.report(n, path, "YAML reads a number that starts with 0 as octal or hexadecimal; leave the 0 out")
 	}
+}
+
+func (w *walker) walkMerged(n *yaml.Node, path string, t reflect.Type) {
+	sources := []*yaml.Node{n}
+	if n.Kind == yaml.SequenceNode {
+		sources = n.Content
+	}
+	// What is merged may be overridden, so it gives no field its line.
+	merged := walker{lines: Lines{}, problems: w.problems}
+	for _, source := range sources {
+		merged.walk(source, path, t)
+	}
+	w.problems = merged.problems
 }
 
 func (w *walker) walkFields(n *yaml.Node, path string, t reflect.Type) {
@@ -158,7 +176,9 @@ func (w *walker) walkFields(n *yaml.Node, path string, t reflect.Type) {
 		case field >= 0:
 			key.Value, w.lines[place] = name, key.Line
 			w.walk(pair[1], place, t.Field(field).Type)
-		case name != "<<":
+		case name == "<<":
+			w.walkMerged(pair[1], path, t)
+		default:
 			w.report(key, path, "unknown field %.60q; the fields here are %s", key.Value, strings.Join(names, ", "))
 		}
 		seen[name] = true

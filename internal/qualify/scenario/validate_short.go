@@ -136,7 +136,7 @@ func (c *checker) placeholders(s *Short, path, text string) {
 func (c *checker) services(s *Short, path string, names ...string) {
 	for _, name := range names {
 		_, known := s.Services[name]
-		c.require(known, path, "no service is named %.60q; there are %s", name, strings.Join(slices.Sorted(maps.Keys(s.Services)), ", "))
+		c.require(known, path, "no service is named %.60q; choose from: %s", name, strings.Join(slices.Sorted(maps.Keys(s.Services)), ", "))
 	}
 }
 

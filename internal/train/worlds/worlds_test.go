@@ -83,6 +83,7 @@ func TestMistakesComeWithTheirLines(t *testing.T) {
 		{"headcount: 12", "headcont: 12", `w.yaml:8: teams[1]: unknown field "headcont"; the fields here are id,`},
 		{"headcount: 12", "headcount: 0.5", "w.yaml:8: teams[1].headcount: must be a whole number"},
 		{"headcount: 12", "headcount: 012", "octal"},
+		{"headcount: 12", "<<: {headcount: 012}", "octal"},
 		{"headcount: 12", "headcount: -1", "w.yaml:8: teams[1].headcount: is -1; it must be from 1"},
 		{"headcount: 12", "ID: again", `w.yaml:8: teams[1]: "id" is given twice`},
 		{"    headcount: 12", "\theadcount: 12", "w.yaml:8: YAML allows no tab"},
