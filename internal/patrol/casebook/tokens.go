@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/thymus-ops/thymus/internal/patrol/govern"
 )
@@ -39,11 +40,12 @@ func (s *State) token(name string) *Token {
 	return lastOf(s.Tokens, func(t *Token) bool { return strings.EqualFold(t.Name, name) })
 }
 
-var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]{0,63}$`)
+// A bound on the length here would cost every command milliseconds, to compile.
+var tokenName = regexp.MustCompile(`^[\pL\pN][\pL\pN._@-]*$`)
 
 // CreateToken returns the secret, which is kept nowhere.
 func (b *Book) CreateToken(ctx context.Context, name string, readOnly bool, by Word) (secret string, err error) {
-	if !tokenName.MatchString(name) {
+	if !tokenName.MatchString(name) || utf8.RuneCountInString(name) > 64 {
 		return "", fmt.Errorf("%.80q cannot name a token; use up to 64 letters, digits and . _ @ -", name)
 	}
 	secret = "thymus_" + strings.ToLower(rand.Text())
