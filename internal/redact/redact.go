@@ -22,6 +22,14 @@ const (
 
 var privateKey = regexp.MustCompile(`(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----(.*?)(?:-----END|\z)`)
 
+// hints are words of which every shape and secret name has one. Most text has none, and looking for them is far quicker than matching.
+var hints = []string{"pass", "auth", "secret", "token", "credential", "key", "://", "bearer", "curl", "mysql", "mariadb", "redis-cli", "pw", "salt", "pin"}
+
+func mayHoldSecret(text string) bool {
+	text = strings.ToLower(strings.ToUpper(text)) // as (?i) folds it
+	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(text, hint) })
+}
+
 // shapes are the forms that give a secret away. The one group of each is the secret.
 var shapes = []*regexp.Regexp{
 	privateKey,
@@ -42,7 +50,9 @@ var (
 )
 
 // IsSecretName reports whether a variable, flag or label of that name holds a secret.
-func IsSecretName(name string) bool { return secretPart.MatchString(name) && !IsPlainName(name) }
+func IsSecretName(name string) bool {
+	return mayHoldSecret(name) && secretPart.MatchString(name) && !IsPlainName(name)
+}
 
 // IsPlainName reports whether a name says that its value is an address, a path or the like.
 func IsPlainName(name string) bool { return aboutSecret.MatchString(name) }
@@ -121,8 +131,8 @@ func looksRandom(value string) bool {
 
 // Shaped returns the secrets that their form gives away in a text.
 func Shaped(text string) (secrets []string) {
-	if !strings.ContainsAny(text, ":= \t\n\f\r") {
-		return nil // every shape has one of those, and most values have none
+	if !mayHoldSecret(text) {
+		return nil
 	}
 	for _, shape := range shapes {
 		for _, match := range shape.FindAllStringSubmatch(text, -1) {
@@ -179,6 +189,9 @@ func (m Masker) mask(text string, shapes []*regexp.Regexp) string {
 			rest += i
 			hide(rest, rest+len(secret))
 		}
+	}
+	if len(shapes) > 0 && !mayHoldSecret(text) {
+		shapes = nil
 	}
 	for _, shape := range shapes {
 		for _, match := range shape.FindAllStringSubmatchIndex(text, -1) {

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,6 +48,11 @@ func TestKnownSecretsAreMaskedInAnyWords(t *testing.T) {
 func FuzzMask(f *testing.F) {
 	f.Add("ss://a:", "@b password=")
 	f.Fuzz(func(t *testing.T, before, after string) {
+		for _, pattern := range append(slices.Clone(shapes), secretPart) {
+			if pattern.MatchString(before+after) && !mayHoldSecret(before+after) {
+				t.Errorf("the hints miss what %s finds", pattern)
+			}
+		}
 		const secret = "Zq7-canary-Xw9"
 		if got := For([]docker.Container{{Env: []string{"TOKEN=" + secret, "A_KEY=" + before}}}).Mask(before + secret + after); strings.Contains(got, secret) {
 			t.Errorf("%q", got)
