@@ -2,11 +2,13 @@ package cli
 
 import (
 	"bufio"
-	"encoding/json"
+	"cmp"
+	"encoding/json/v2"
 	"errors"
 
 	"github.com/spf13/cobra"
 
+	"github.com/thymus-ops/thymus/internal/inorder"
 	"github.com/thymus-ops/thymus/internal/train/dataset"
 )
 
@@ -46,20 +48,25 @@ func (f *datasetFlags) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	out, rows := bufio.NewWriter(cmd.OutOrStdout()), 0
-	lines := json.NewEncoder(out)
-	lines.SetEscapeHTML(false)
-	for n := 0; n < f.episodes && cmd.Context().Err() == nil; n++ {
+	lines := inorder.Map(f.episodes, func(n int) ([]byte, error) {
 		config := configs[n%len(configs)]
 		config.Seed = first + uint64(n)
 		row, err := makeRow(config, f.rules)
-		if row != nil {
-			rows, err = rows+1, lines.Encode(row)
+		if row == nil {
+			return nil, err
+		}
+		return json.Marshal(row)
+	})
+	for line, err := range lines {
+		if err = cmp.Or(err, cmd.Context().Err()); err == nil && line != nil {
+			_, err = out.Write(append(line, '\n'))
+			rows++
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if err := errors.Join(cmd.Context().Err(), out.Flush()); err != nil {
+	if err := out.Flush(); err != nil {
 		return err
 	}
 	cmd.PrintErrf("Wrote %d rows, from %d episodes of the %s split.\n", rows, f.episodes, f.split)

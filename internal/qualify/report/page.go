@@ -7,6 +7,7 @@ import (
 	"iter"
 
 	"github.com/thymus-ops/thymus/internal/console"
+	"github.com/thymus-ops/thymus/internal/inorder"
 	"github.com/thymus-ops/thymus/internal/qualify/pool"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 	"github.com/thymus-ops/thymus/internal/qualify/score"
@@ -45,22 +46,26 @@ type story struct {
 	Problem error // in reading it
 }
 
-// stories reads each record as its turn comes, so that only one is in memory.
+// stories reads each record shortly before its turn, so that only a few are in memory.
 func stories(s *pool.Summary) iter.Seq[story] {
 	return func(yield func(story) bool) {
-		for _, run := range s.Runs[:min(len(s.Runs), maxStories)] {
-			told := story{Run: run}
-			for i := range s.Agents {
-				if s.Agents[i].Fingerprint == run.Subject.Fingerprint {
-					told.Agent = s.Agents[i].Label
-				}
-			}
-			if told.Record, told.Score, told.Problem = pool.Read(run.Dir); told.Problem == nil {
-				told.Moments, told.Omitted = timelineOf(told.Record)
-			}
+		for told := range inorder.Map(min(len(s.Runs), maxStories), func(i int) (story, error) { return storyOf(s, s.Runs[i]), nil }) {
 			if !yield(told) {
 				return
 			}
 		}
 	}
+}
+
+func storyOf(s *pool.Summary, run pool.Run) story {
+	told := story{Run: run}
+	for i := range s.Agents {
+		if s.Agents[i].Fingerprint == run.Subject.Fingerprint {
+			told.Agent = s.Agents[i].Label
+		}
+	}
+	if told.Record, told.Score, told.Problem = pool.Read(run.Dir); told.Problem == nil {
+		told.Moments, told.Omitted = timelineOf(told.Record)
+	}
+	return told
 }
