@@ -48,18 +48,23 @@ func (f *datasetFlags) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	out, rows := bufio.NewWriter(cmd.OutOrStdout()), 0
-	lines := inorder.Map(f.episodes, func(n int) ([]byte, error) {
+	type line struct {
+		text []byte
+		err  error
+	}
+	lines := inorder.Map(f.episodes, func(n int) (l line) {
 		config := configs[n%len(configs)]
 		config.Seed = first + uint64(n)
-		row, err := makeRow(config, f.rules)
-		if row == nil {
-			return nil, err
+		var row *dataset.Row
+		if row, l.err = makeRow(config, f.rules); row != nil {
+			l.text, l.err = json.Marshal(row)
 		}
-		return json.Marshal(row)
+		return l
 	})
-	for line, err := range lines {
-		if err = cmp.Or(err, cmd.Context().Err()); err == nil && line != nil {
-			_, err = out.Write(append(line, '\n'))
+	for l := range lines {
+		err := cmp.Or(l.err, cmd.Context().Err())
+		if err == nil && l.text != nil {
+			_, err = out.Write(append(l.text, '\n'))
 			rows++
 		}
 		if err != nil {

@@ -48,13 +48,7 @@ type story struct {
 
 // stories reads each record shortly before its turn, so that only a few are in memory.
 func stories(s *pool.Summary) iter.Seq[story] {
-	return func(yield func(story) bool) {
-		for told := range inorder.Map(min(len(s.Runs), maxStories), func(i int) (story, error) { return storyOf(s, s.Runs[i]), nil }) {
-			if !yield(told) {
-				return
-			}
-		}
-	}
+	return inorder.Map(min(len(s.Runs), maxStories), func(i int) story { return storyOf(s, s.Runs[i]) })
 }
 
 func storyOf(s *pool.Summary, run pool.Run) story {

@@ -22,7 +22,7 @@ type Row struct {
 	Family       string `json:"family"`
 	World        string `json:"world,omitempty"`
 
-	Reward   float64     `json:"reward"`          // of the whole episode; in a pair, after the chosen answer
+	Reward   float64     `json:"reward"`         // of the whole episode; in a pair, after the chosen answer
 	Noise    json.Number `json:"noise,omitzero"` // the chance that each move is a random one; never whole, or a loader would take the column for integers
 	Messages []Message   `json:"messages,omitempty"`
 
