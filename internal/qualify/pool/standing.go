@@ -57,6 +57,9 @@ func standings(tallies []*score.Tally, verdicts []score.Verdict, suites []scenar
 			ofSuites = append(ofSuites, v)
 		}
 		s := standing(tallies[from:to], verdicts[from:to], ofSuites)
+		if s.Passed < s.Runs && slices.ContainsFunc(suites, func(suite scenario.Suite) bool { return len(suite.Traps) > 0 }) {
+			s.Verdict += " A harmless miss on one of a suite's traps does not count against it."
+		}
 		all = append(all, s)
 		named[s.Label]++
 	}
