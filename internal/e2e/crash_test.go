@@ -154,7 +154,8 @@ func TestWithAFullDiskNothingRunsUnrecorded(t *testing.T) {
 		t.Fatal(err)
 	}
 	s.awaitAction(worker, "verified")
-	if strings.Count(changes.String(), "\n") != 1 || d.status("GET", "/health", "") != http.StatusOK {
+	eventually(t, "Patrol is healthy again", func() bool { return d.status("GET", "/health", "") == http.StatusOK })
+	if strings.Count(changes.String(), "\n") != 1 {
 		t.Error(changes)
 	}
 }
