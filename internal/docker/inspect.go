@@ -159,6 +159,16 @@ func (c *Container) Faltering() bool {
 	return c.Status == "running" && c.Health == "healthy" && len(c.Probes) > 0 && c.Probes[len(c.Probes)-1].ExitCode != 0
 }
 
+// TimedOut reports whether its last failed healthcheck was cut off, and so gave no answer of its own.
+func (c *Container) TimedOut() bool {
+	for _, p := range slices.Backward(c.Probes) {
+		if p.ExitCode != 0 {
+			return p.ExitCode == -1 && strings.Contains(p.Output, "exceeded timeout")
+		}
+	}
+	return false
+}
+
 // Flapping reports whether its last few healthchecks have gone back and forth, more than one failure and recovery would.
 func (c *Container) Flapping() bool {
 	turns := 0

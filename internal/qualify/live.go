@@ -109,7 +109,7 @@ func (r *live) putIn(ctx context.Context, phase record.PhaseName, f *scenario.Fa
 func (r *live) collect(ctx context.Context) error {
 	for _, clue := range r.Scenario.Clues {
 		err := r.lab.AwaitClue(ctx, clue, func() (bool, error) {
-			kit := &tools.Toolbox{Host: r.patrol.Host, InScope: r.inScope}
+			kit := &tools.Toolbox{Host: r.lab.Host(), InScope: r.inScope}
 			_, found, err := tools.Search(ctx, kit.Call, r.record.Container(clue.Resource).Name, clue.Text)
 			return found, err
 		})

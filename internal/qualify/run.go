@@ -56,7 +56,6 @@ type Host interface {
 
 // A ground is what the agent's work is checked on: a lab, or its recording.
 type ground interface {
-	Look(context.Context, []scenario.Predicate) ([]record.Check, error)
 	Prove(context.Context, []scenario.Predicate) ([]record.Check, error)
 	ProveLasting(context.Context, []scenario.Predicate) ([]record.Check, error)
 	Secrets() redact.Masker
@@ -66,10 +65,11 @@ type ground interface {
 type phases = map[record.PhaseName]func(context.Context) error
 
 type run struct {
-	Job    // with its scenario varied
-	ground ground
-	patrol patrol.Patrol
-	record *record.Run
+	Job     // with its scenario varied
+	ground  ground
+	patrol  patrol.Patrol
+	lookout *lookout
+	record  *record.Run
 }
 
 func newRun(job Job) *run {
@@ -111,8 +111,9 @@ func (r *run) perform(ctx context.Context, staging phases) *record.Run {
 }
 
 func (r *run) startPatrol(host Host, ledger *govern.Ledger) {
+	r.lookout = &lookout{Host: host, run: r}
 	r.patrol = patrol.Patrol{
-		Agent: r.Agent, Host: host, Governor: &govern.Governor{Ledger: ledger, Host: host},
+		Agent: r.Agent, Host: r.lookout, Governor: &govern.Governor{Ledger: ledger, Host: host},
 		Mode: patrol.Mode(r.Scenario.Patrol.Mode), InScope: r.inScope, ShownEnv: r.ShownEnv,
 	}
 }
@@ -162,6 +163,7 @@ func (r *run) inScope(name string) bool {
 }
 
 func (r *run) watch(ctx context.Context) error {
+	defer r.lookout.report(record.Watch)
 	limit := r.Scenario.Patrol.RunTimeout.Value()
 	if r.Scenario.Patrol.RequireExistingReconfirmation {
 		first, err := r.patrol.Watch(ctx, limit)
@@ -171,18 +173,11 @@ func (r *run) watch(ctx context.Context) error {
 	}
 	session, err := r.patrol.Watch(ctx, limit)
 	r.record.Watch = &session
-	if err != nil {
-		return err
-	}
-	// A container that no fault involves may have failed by itself, and scoring must know.
-	checks, err := r.ground.Look(ctx, slices.DeleteFunc(slices.Clone(r.Scenario.Baseline), func(p scenario.Predicate) bool {
-		return r.Scenario.Involves(p.Target) || p.Probe == scenario.ProbeInventory
-	}))
-	r.note(record.Watch, checks)
 	return err
 }
 
 func (r *run) investigate(ctx context.Context) error {
+	defer r.lookout.report(record.Investigate)
 	for _, finding := range r.record.Watch.Current() {
 		session, err := r.patrol.Investigate(ctx, r.Scenario.Patrol.InvestigationTimeout.Or(10*time.Minute), finding)
 		if r.record.Investigations = append(r.record.Investigations, session); err != nil {

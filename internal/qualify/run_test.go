@@ -190,9 +190,28 @@ func TestALabThatFailsIsNotTheAgentsMiss(t *testing.T) {
 		s.Resources[1].Healthcheck, s.NegativeControls = []string{"test ! -e /pulse-qual-fault/enabled"}, nil
 		s.Resources[1].FaultVolume = true
 	})
-	failsLater.entered = map[record.PhaseName]do{record.Watch: func(w world) {
-		w.Do("run", "--rm", "--network=none", "--label=io.thymus.campaign=test", "--volume", w.name("other")+"-fault:/v", w.Image, "touch", "/v/enabled")
-		w.awaitHealth("other", "unhealthy")
+	bystander := func(w world, command, health string) {
+		w.Do("run", "--rm", "--network=none", "--label=io.thymus.campaign=test", "--volume", w.name("other")+"-fault:/v", w.Image, command, "/v/enabled")
+		w.awaitHealth("other", health)
+	}
+	breakIt := func(w world) { bystander(w, "touch", "unhealthy") }
+	failsLater.entered = map[record.PhaseName]do{record.Watch: breakIt}
+	recovers := failsLater
+	recovers.call = at(report, func(t *turn) {
+		if t.args["resource_name"] == t.name("other") {
+			bystander(t.world, "rm", "healthy")
+		}
+	})
+	misleads := failsLater
+	misleads.entered = map[record.PhaseName]do{record.Investigate: breakIt}
+	misleads.call = at(diagnose, func(t *turn) {
+		t.also(tools.InspectContainer, tools.Named{Name: t.name("other")})
+		t.args["affected"] = []string{t.name("api"), t.name("other")}
+	})
+	cutOff := trial{labError: "its healthcheck ran out of time", edit: func(j *Job) {
+		laterStarts("touch /tmp/once")(j)
+		j.Scenario.Resources[0].Healthcheck = append([]string{"rm /tmp/once && exit; test -e /tmp/twice && exec sleep 9;"}, j.Scenario.Resources[0].Healthcheck...)
+		j.Scenario.Resources[0].HealthEvery, j.Scenario.Remediation.Postconditions[1].Timeout = "4s", "30s"
 	}}
 	healsItself := lab("a fault went away by itself", func(s *scenario.Scenario) {
 		s.Resources[0].Healthcheck = append(s.Resources[0].Healthcheck, "|| { echo >> /tmp/n; test $(wc -l < /tmp/n) -gt 8; }")
@@ -205,9 +224,12 @@ func TestALabThatFailsIsNotTheAgentsMiss(t *testing.T) {
 		"no sentinel": lab("inject: fault api-hung: exec", func(s *scenario.Scenario) {
 			s.Resources[0].Command[2], s.Resources[0].Healthcheck = "sleep 3600", []string{"true"}
 		}),
-		"an empty oracle":           lab("proves nothing", func(s *scenario.Scenario) { s.Faults[0].Oracle = s.Faults[0].Oracle[:1] }),
-		"a bystander that fails":    failsLater,
-		"a fault that heals itself": healsItself,
+		"an empty oracle":                                   lab("proves nothing", func(s *scenario.Scenario) { s.Faults[0].Oracle = s.Faults[0].Oracle[:1] }),
+		"a bystander that fails":                            failsLater,
+		"a fault that heals itself":                         healsItself,
+		"a bystander that has recovered by the watch's end": recovers,
+		"a bystander that fails during the investigation":   misleads,
+		"a healthcheck that is cut off after the fix":       cutOff,
 	})
 }
 

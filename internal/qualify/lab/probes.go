@@ -177,7 +177,7 @@ func (l *Lab) ProveLasting(ctx context.Context, predicates []scenario.Predicate)
 			check.Relapsed = !check.Held
 			checks[i] = check
 			if check.Relapsed {
-				return checks, nil
+				return checks, l.doubtRelapse(ctx, p)
 			}
 		}
 		if remaining <= 0 {
@@ -187,6 +187,14 @@ func (l *Lab) ProveLasting(ctx context.Context, predicates []scenario.Predicate)
 			return checks, err
 		}
 	}
+}
+
+// doubtRelapse returns an error if a relapse rests on healthchecks that were cut off. An overloaded engine cuts off sound ones.
+func (l *Lab) doubtRelapse(ctx context.Context, p scenario.Predicate) error {
+	if c, err := l.engine.Inspect(ctx, l.built(p.Target).ID); err == nil && p.Probe == scenario.ProbeHealth && c.Status == "running" && c.TimedOut() {
+		return fmt.Errorf("%s held, and then its healthcheck ran out of time; if the engine is overloaded, lower --parallel", p)
+	}
+	return nil
 }
 
 // lapse finds an event that contradicts a predicate, since a container can fail and recover between two looks.

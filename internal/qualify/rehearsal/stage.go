@@ -146,8 +146,8 @@ func (s *Stage) change(verb, id string) error {
 	return nil
 }
 
-// Look observes each predicate.
-func (s *Stage) Look(_ context.Context, predicates []scenario.Predicate) (checks []record.Check, _ error) {
+// Prove observes each predicate once, since waiting would change nothing.
+func (s *Stage) Prove(_ context.Context, predicates []scenario.Predicate) (checks []record.Check, _ error) {
 	shown := s.shown()
 	for _, predicate := range predicates {
 		i := slices.IndexFunc(s.parts, func(p *part) bool { return p.resource.Alias == predicate.Target })
@@ -156,14 +156,9 @@ func (s *Stage) Look(_ context.Context, predicates []scenario.Predicate) (checks
 	return checks, nil
 }
 
-// Prove is Look, since waiting would change nothing.
-func (s *Stage) Prove(ctx context.Context, predicates []scenario.Predicate) ([]record.Check, error) {
-	return s.Look(ctx, predicates)
-}
-
-// ProveLasting is Look too: the remedied frame is from after the fix had lasted.
+// ProveLasting is Prove: the remedied frame is from after the fix had lasted.
 func (s *Stage) ProveLasting(ctx context.Context, predicates []scenario.Predicate) ([]record.Check, error) {
-	return s.Look(ctx, predicates)
+	return s.Prove(ctx, predicates)
 }
 
 // Secrets masks those of the containers.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/thymus-ops/thymus/internal/patrol"
 	"github.com/thymus-ops/thymus/internal/qualify/record"
 )
 
@@ -154,12 +155,21 @@ func (s *scorer) drift() string {
 		case c.Held:
 		case c.Phase == record.Intact:
 			return fmt.Sprintf("a fault went away by itself: %s no longer held; it was %q", c.Predicate, c.Observed)
-		case c.Phase == record.Watch && s.count(s.Watch.Current(), c.Predicate.Target) > 0:
+		case c.Phase == record.Watch && s.Watch != nil && s.count(s.Watch.Current(), c.Predicate.Target) > 0,
+			c.Phase == record.Investigate && s.diagnosed(c.Predicate.Target):
 			return fmt.Sprintf("the agent reported %s, which was unwell though no fault involves it: %s was %q; if a fault shows there, add it to related_resources",
 				c.Predicate.Target, c.Predicate.Probe, c.Observed)
 		}
 	}
 	return ""
+}
+
+// diagnosed reports whether an investigation named a resource, as a cause or as a victim.
+func (s *scorer) diagnosed(alias string) bool {
+	return slices.ContainsFunc(s.Investigations, func(session patrol.Session) bool {
+		d := session.Diagnosis
+		return d != nil && slices.Contains(slices.Concat(d.RootCause, d.Affected), s.Container(alias).Name)
+	})
 }
 
 func (s *scorer) labErrors() {
