@@ -194,7 +194,7 @@ func (c trial) check(t *testing.T, site *lab.Site) {
 
 // sideBySide runs more trials at once than t.Parallel would, since labs mostly wait.
 func sideBySide(t *testing.T, trials map[string]trial) {
-	site, slots := openSite(t, false), make(chan struct{}, 16)
+	site, slots := openSite(t, false), make(chan struct{}, 12)
 	var running sync.WaitGroup
 	for name, c := range trials {
 		slots <- struct{}{}
