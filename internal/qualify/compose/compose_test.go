@@ -155,3 +155,14 @@ func TestAnErrorQuotesNoSecret(t *testing.T) {
 		})
 	}
 }
+
+func TestVariablesWithCRAloneAreRefusedWithTheCause(t *testing.T) {
+	for _, file := range []string{".env", "a.env"} {
+		files := map[string]string{"a.env": "", "compose.yaml": "services: {a: {image: a, env_file: a.env}}"}
+		files[file] = "LANG=en\rPASSWORD=CANARY\r"
+		project(t, files)
+		text := everything(t, Options{})
+		holds(t, text, true, file+" ends lines with CR alone")
+		holds(t, text, false, "CANARY")
+	}
+}

@@ -3,9 +3,11 @@
 package compose
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -72,6 +74,9 @@ func load(ctx context.Context, o *Options) (_ *types.Project, outside map[string
 	if err != nil {
 		return nil, nil, nil, withoutValues(err, outside)
 	}
+	if err := checkLineEnds(project, options.EnvFiles); err != nil {
+		return nil, nil, nil, err
+	}
 	if strings.Contains(warnings.String(), "variable is not set") {
 		notes = append(notes, "some variables are not set, and are blank; docker compose config names them")
 	}
@@ -81,6 +86,22 @@ func load(ctx context.Context, o *Options) (_ *types.Project, outside map[string
 		}
 	}
 	return project, outside, notes, nil
+}
+
+// checkLineEnds refuses a file of variables that Compose reads as one line, which hides its secrets in the first value.
+func checkLineEnds(project *types.Project, files []string) error {
+	for _, service := range project.Services {
+		for _, file := range service.EnvFiles {
+			files = append(files, file.Path)
+		}
+	}
+	for _, file := range files {
+		data, _ := os.ReadFile(file) // the loader has read it, unless it is optional
+		if bytes.ContainsRune(bytes.TrimSpace(data), '\r') && !bytes.Contains(data, []byte("\r\n")) {
+			return fmt.Errorf("%s ends lines with CR alone, which Compose does not take for a line's end; save it with LF or CRLF", file)
+		}
+	}
+	return nil
 }
 
 // quotesALine matches the loader's messages up to where they start to quote a file, secrets and all.
