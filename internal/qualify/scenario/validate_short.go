@@ -78,7 +78,8 @@ func (c *checker) short(s *Short) {
 	for i, f := range s.Faults {
 		f = s.completed(f)
 		c.shortFault(s, at("faults", i), f)
-		c.require(len(f.Cause) > 0, at("faults", i)+".cause", "is required")
+		_, knownKind := Kinds()[f.Kind] // which would give the cause
+		c.require(len(f.Cause) > 0 || !knownKind, at("faults", i)+".cause", "is required")
 		for _, name := range slices.Concat([]string{f.Target}, f.Shows, f.MayShow) {
 			c.require(!involved[name], at("faults", i), "%.60q is involved twice, so a finding on it would have no one cause", name)
 			involved[name] = true
