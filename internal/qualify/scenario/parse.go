@@ -30,6 +30,9 @@ func Parse(file string, data []byte) (*Scenario, error) {
 	return s, err
 }
 
+// maxValues bounds the work of validation, since an empty object is two bytes and can have a dozen faults.
+const maxValues = 20_000
+
 func parseV1(file string, data []byte) (*Scenario, error) {
 	data = bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
 	if problem, ok := syntaxProblem(data); ok {
@@ -38,6 +41,9 @@ func parseV1(file string, data []byte) (*Scenario, error) {
 	c := checker{data: data, line: 1, lines: map[string]int{}, misshapen: map[string]bool{}, decoder: json.NewDecoder(bytes.NewReader(data))}
 	c.decoder.UseNumber()
 	c.walk("", reflect.TypeFor[Scenario]())
+	if len(c.lines) > maxValues {
+		return nil, userfile.Report(file, userfile.Problem{Line: 1, Message: fmt.Sprintf("it is over the limit of %d values", maxValues)})
+	}
 
 	s := new(Scenario)
 	// It fills in what it can around a value of the wrong type, and the walk has reported those.
