@@ -75,15 +75,17 @@ func checkUnlessScenario(path string) (isScenario bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	keys, err := userfile.Keys(path, data)
-	switch {
-	case err != nil:
+	document, err := userfile.ParseYAML(path, data)
+	if err != nil {
+		return false, err
+	}
+	switch keys := userfile.Keys(document); {
 	case slices.ContainsFunc(keys, among("tasks", "action_space")):
-		err = envs.CheckManifest(path, data)
+		err = envs.CheckManifest(path, document)
 	case slices.ContainsFunc(keys, among("id", "services", "faults")):
 		isScenario = true
 	default:
-		_, _, err = worlds.Parse(path, data)
+		_, _, err = worlds.Decode(path, document)
 	}
 	return isScenario, err
 }

@@ -28,11 +28,7 @@ func (l Lines) Of(path string) int {
 }
 
 // DecodeYAML fills in a struct. Keys forgive letter case, and an unknown one is a problem.
-func DecodeYAML(file string, data []byte, into any) (Lines, error) {
-	document, err := ParseYAML(file, data)
-	if err != nil {
-		return nil, err
-	}
+func DecodeYAML(file string, document *yaml.Node, into any) (Lines, error) {
 	w := walker{lines: Lines{}}
 	for _, root := range document.Content {
 		w.walk(root, "", reflect.TypeOf(into))
@@ -44,15 +40,14 @@ func DecodeYAML(file string, data []byte, into any) (Lines, error) {
 }
 
 // Keys returns those at the top of a file, in lower case.
-func Keys(file string, data []byte) (keys []string, err error) {
-	document, err := ParseYAML(file, data)
-	if err != nil || len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
-		return nil, err
+func Keys(document *yaml.Node) (keys []string) {
+	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
+		return nil
 	}
 	for pair := range slices.Chunk(document.Content[0].Content, 2) {
 		keys = append(keys, strings.ToLower(strings.TrimSpace(pair[0].Value)))
 	}
-	return keys, nil
+	return keys
 }
 
 func libraryProblems(err error) (problems []Problem) {

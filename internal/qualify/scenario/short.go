@@ -100,7 +100,11 @@ func choices() map[string][]string {
 
 func parseShort(file string, data []byte) (*Scenario, error) {
 	var short Short
-	lines, err := userfile.DecodeYAML(file, data, &short)
+	document, err := userfile.ParseYAML(file, data)
+	if err != nil {
+		return nil, err
+	}
+	lines, err := userfile.DecodeYAML(file, document, &short)
 	if lines["services"] > 0 && lines["id"]+lines["title"] == 0 {
 		return nil, userfile.Report(file, userfile.Problem{Line: 1, Message: "it has no id or title; if it is a Compose file, run: thymus scenario from-compose FILE"})
 	}

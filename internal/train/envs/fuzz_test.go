@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/thymus-ops/thymus"
+	"github.com/thymus-ops/thymus/internal/userfile"
 )
 
 // The tools are those that an agent has over MCP.
@@ -34,7 +35,11 @@ func FuzzLabCall(f *testing.F) {
 func FuzzManifest(f *testing.F) {
 	f.Add(thymus.Manifest)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if err := CheckManifest("openenv.yaml", data); err != nil && !strings.Contains(err.Error(), "openenv.yaml") {
+		document, err := userfile.ParseYAML("openenv.yaml", data)
+		if err == nil {
+			err = CheckManifest("openenv.yaml", document)
+		}
+		if err != nil && !strings.Contains(err.Error(), "openenv.yaml") {
 			t.Errorf("it names no file: %v", err)
 		}
 	})

@@ -26,11 +26,7 @@ type manifest struct {
 }
 
 // promises returns what a manifest names, by the place that names it.
-func promises(file string, data []byte) (map[string][]yaml.Node, error) {
-	document, err := userfile.ParseYAML(file, data)
-	if err != nil {
-		return nil, err
-	}
+func promises(file string, document *yaml.Node) (map[string][]yaml.Node, error) {
 	var m manifest
 	if err := document.Load(&m); err != nil {
 		return nil, fmt.Errorf("%s: %.1000s", file, err.Error())
@@ -49,15 +45,19 @@ func promises(file string, data []byte) (map[string][]yaml.Node, error) {
 }
 
 // CheckManifest reports each task, action, observation field and metric of an openenv.yaml that is not served.
-func CheckManifest(file string, data []byte) error {
-	served, err := promises("openenv.yaml", thymus.Manifest)
+func CheckManifest(file string, document *yaml.Node) error {
+	ours, err := userfile.ParseYAML("openenv.yaml", thymus.Manifest)
+	if err != nil {
+		return err
+	}
+	served, err := promises("openenv.yaml", ours)
 	if err != nil {
 		return err
 	}
 	for field := range observationSchema()["properties"].(schema) {
 		served["observation_space.fields"] = append(served["observation_space.fields"], yaml.Node{Value: field})
 	}
-	asked, err := promises(file, data)
+	asked, err := promises(file, document)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func CheckManifest(file string, data []byte) error {
 			problems = append(problems, fmt.Errorf("%s: %.80q is not served", file, place))
 		}
 		for _, node := range asked[place] {
-			if !slices.ContainsFunc(served[place], func(ours yaml.Node) bool { return ours.Value == node.Value }) {
+			if !slices.ContainsFunc(served[place], func(n yaml.Node) bool { return n.Value == node.Value }) {
 				problems = append(problems, fmt.Errorf("%s:%d: %.80s: %.60q is not served", file, node.Line, place, node.Value))
 			}
 		}

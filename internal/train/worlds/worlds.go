@@ -17,8 +17,17 @@ const MaxFileMiB = 8
 
 // Parse reads a world. Its error lists the file's faults with their lines.
 func Parse(file string, data []byte) (*immunoorg.Company, *immunoorg.World, error) {
+	document, err := userfile.ParseYAML(file, data)
+	if err != nil {
+		return nil, nil, err
+	}
+	return Decode(file, document)
+}
+
+// Decode is Parse, of YAML that has been parsed.
+func Decode(file string, document *yaml.Node) (*immunoorg.Company, *immunoorg.World, error) {
 	company := new(immunoorg.Company)
-	lines, err := userfile.DecodeYAML(file, data, company)
+	lines, err := userfile.DecodeYAML(file, document, company)
 	if err != nil {
 		return nil, nil, err
 	}
